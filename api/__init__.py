@@ -1,0 +1,1 @@
+"""foldproof: a translation validator for MLIR."""

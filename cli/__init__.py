@@ -1,0 +1,1 @@
+"""Arguments and reports: the only code that prints or exits."""

@@ -1,0 +1,1 @@
+"""Families of programs: rules, and proofs for every width."""

@@ -1,0 +1,1 @@
+"""One module or package for each dialect, imported when one of its ops is first met."""

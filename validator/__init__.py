@@ -1,0 +1,1 @@
+"""Whether one program refines another."""

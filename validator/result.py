@@ -1,0 +1,58 @@
+"""The outcome of a check, as plain data."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from foldproof.semantics.errors import Span
+
+Verdict = Literal["proved", "refuted", "error", "bounded", "vacuous", "unknown", "unsupported"]
+Kind = Literal["value", "poison", "ub", "effect"]
+
+
+@dataclass
+class Step:
+    """One executed op of a replay."""
+
+    span: Span | None
+    op: str
+    values: dict[str, str]
+    """Each result under the user's name."""
+    note: str = ""
+    """Why it gave poison or UB, or what effect it had."""
+    iteration: tuple[int, ...] = ()
+    """The trip of each enclosing loop, outermost first."""
+    parts: bool = False
+    """Whether this is the first place where the two programs part."""
+
+
+@dataclass
+class Counterexample:
+    kind: Kind
+    index_width: int
+    inputs: dict[str, str]
+    """The arguments, as `foldproof run` accepts them."""
+    source: list[str]
+    target: list[str]
+    environment: dict[str, str] = field(default_factory=dict)
+    """Inputs that are not arguments: `vscale`, globals, what a call returned, which arguments alias."""
+    source_trace: list[Step] = field(default_factory=list)
+    target_trace: list[Step] = field(default_factory=list)
+    switches: list[str] = field(default_factory=list)
+    """Command-line switches under which the refutation goes away."""
+
+
+@dataclass
+class Result:
+    name: str
+    verdict: Verdict
+    reason: str = ""
+    file: str = ""
+    line: int = 0
+    changed: bool = True
+    seconds: float = 0.0
+    method: str | None = None
+    bounds: dict[str, int | list[int]] | None = None
+    assumptions: list[str] = field(default_factory=list)
+    counterexample: Counterexample | None = None
+    span: Span | None = None
+    """The place of an error."""
