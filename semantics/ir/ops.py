@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -80,7 +81,7 @@ class Op:
         if not self.read.issuperset(names):
             self.read = self.read.union(names)
 
-    def get(self, name: str, kind: type[A]) -> A | None:
+    def get(self, name: str, kind: builtins.type[A]) -> A | None:
         attribute = self.attributes.get(name)
         if attribute is None:
             return None
@@ -89,7 +90,7 @@ class Op:
         self.ignore(name)
         return attribute
 
-    def need(self, name: str, kind: type[A]) -> A:
+    def need(self, name: str, kind: builtins.type[A]) -> A:
         attribute = self.get(name, kind)
         if attribute is None:
             raise InputError(f"{self.name} needs the attribute {name}", self.span)

@@ -100,9 +100,7 @@ class Term:
     def _show(self, depth: int) -> str:
         if self.value is not None:
             return f"{self.signed if self.width > 1 else self.value}:{self.width}"
-        head = (
-            str(self.data) if self.op in ("var", "apply") else self.op + ("" if self.data is None else f"[{self.data}]")
-        )
+        head = self.op if self.data is None else f"{self.op}[{self.data}]"
         if not self.args:
             return head
         return f"{head}({', '.join(arg._show(depth - 1) for arg in self.args) if depth else '…'})"
