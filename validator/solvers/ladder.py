@@ -1,0 +1,44 @@
+"""Decides whether a formula can be true."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from foldproof.semantics.terms import Model, Term
+from foldproof.validator.solvers import process
+from foldproof.validator.solvers.smtlib import Script, read_model
+
+
+@dataclass(frozen=True)
+class Budget:
+    deadline: float
+    """On the clock of `time.monotonic`."""
+    cross_check: bool = False
+    keep: Path | None = None
+    """A folder in which to save each query."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    status: Literal["sat", "unsat", "unknown"]
+    method: str
+    model: Model | None = None
+    reason: str = ""
+    exact: bool = True
+    """False if the model rests on a guess at the value of a fold or a math function."""
+
+
+def decide(formula: Term, budget: Budget) -> Answer:
+    if formula.value is not None:
+        return Answer("sat", "same term", Model()) if formula.value else Answer("unsat", "same term")
+    script = Script(formula)
+    solver = "bitwuzla" if script.portable and process.installed("bitwuzla") else "z3"
+    text = script.text()
+    if budget.keep:
+        budget.keep.mkdir(parents=True, exist_ok=True)
+        (budget.keep / f"query-{hashlib.sha256(text.encode()).hexdigest()[:12]}.smt2").write_text(text)
+    reply = process.solve(solver, text, script.wanted(), process.LONGEST, budget.deadline)
+    if reply.status == "sat":
+        return Answer("sat", solver, read_model(script.symbols, reply.values), exact=not script.abstracted)
+    return Answer("unsat", solver) if reply.status == "unsat" else Answer("unknown", solver, reason=reply.reason)

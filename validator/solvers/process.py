@@ -1,0 +1,114 @@
+"""Solvers run in a process of their own, so that one that hangs, crashes or fills memory costs only its answer.
+
+The process is started on first use and kept, so a query pays for one round trip through a pipe.
+"""
+
+import atexit
+import marshal
+import os
+import select
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from typing import NamedTuple
+
+PROGRAM = os.path.join(os.path.dirname(__file__), "adapters.py")
+GRACE = 0.25
+"""Seconds that a solver may overrun its limit before it is killed."""
+LONGEST = 1e6
+"""The most seconds that every solver and system call accepts as a limit."""
+
+
+class Reply(NamedTuple):
+    status: str
+    """`sat`, `unsat`, `unknown` or `error`."""
+    values: list[int]
+    reason: str
+
+
+@cache
+def installed(solver: str) -> bool:
+    return find_spec(solver) is not None
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.child = subprocess.Popen(
+            [sys.executable, "-S", "-P", PROGRAM],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            process_group=0,
+        )
+        assert self.child.stdin and self.child.stdout
+        self.requests, self.replies = self.child.stdin, self.child.stdout
+        marshal.dump([str(folder) for folder in sys.path], self.requests)
+
+    def ask(self, request: bytes, deadline: float) -> Reply:
+        marshal.dump(request, self.requests)
+        self.requests.flush()
+        poll = select.poll()
+        poll.register(self.replies, select.POLLIN)
+        if not poll.poll(1000 * max(0, deadline - time.monotonic())):
+            raise TimeoutError
+        return Reply(*marshal.load(self.replies))
+
+    def end(self) -> None:
+        self.child.kill()
+        self.child.wait()
+        self.close()
+
+    def close(self) -> None:
+        self.replies.close()
+        with suppress(BrokenPipeError):
+            self.requests.close()
+
+
+_idle: list[_Process] = []
+
+
+def solve(solver: str, text: str, wanted: list[str], seconds: float, deadline: float) -> Reply:
+    """Give a solver `seconds` for a query, and return by the deadline whatever it does."""
+    now = time.monotonic()
+    seconds = min(seconds, deadline - now, LONGEST)
+    if seconds <= 0:
+        return Reply("unknown", [], "timeout")
+    reply = None
+    try:
+        process = _idle.pop()
+    except IndexError:
+        process = _Process()
+    try:
+        # A short slice must leave time to start the process and to load the solver.
+        reply = process.ask(marshal.dumps((solver, text, wanted, seconds)), min(deadline, now + seconds + 4 * GRACE))
+        return reply
+    except TimeoutError:
+        return Reply("unknown", [], "timeout")
+    except (EOFError, BrokenPipeError):
+        return Reply("error", [], f"{solver} crashed or ran out of memory")
+    finally:
+        if reply and reply.status != "error":
+            _idle.append(process)
+        else:
+            process.end()
+
+
+@atexit.register
+def stop() -> None:
+    """End the processes that are waiting for a query."""
+    while _idle:
+        _idle.pop().end()
+
+
+def _disown() -> None:
+    """A forked child must not talk to its parent's solvers, nor hold their pipes open."""
+    while _idle:
+        process = _idle.pop()
+        process.close()
+        process.child.returncode = 0
+
+
+os.register_at_fork(after_in_child=_disown)
