@@ -1,0 +1,1 @@
+"""Reports for terminals, CI systems and browsers."""

@@ -1,0 +1,1 @@
+"""From files and mlir-opt to modules."""

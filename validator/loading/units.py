@@ -1,0 +1,126 @@
+"""Reading chunks into modules, with mlir-opt for the syntax that only it knows."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from foldproof.semantics.errors import InputError
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.reader import NeedsTool, read
+from foldproof.validator.loading import flags as opt_flags
+from foldproof.validator.loading.files import Text
+from foldproof.validator.loading.opt import Opt, OptCrashed, OptFailed
+from foldproof.validator.loading.outline import Extent, outline, without
+
+MAX_RETRIES = 32
+"""How many functions of one chunk are taken out, one by one, when mlir-opt fails on them."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A function that could not be read or transformed. The name is empty where no function is to blame."""
+
+    name: str
+    line: int
+    error: InputError
+
+
+@dataclass
+class Unit:
+    """What came of one chunk."""
+
+    text: Text
+    module: Op | None
+    faults: list[Fault] = field(default_factory=list)
+    error: InputError | None = None
+    """Why there is no module."""
+
+
+def load(chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = ()) -> list[Unit]:
+    return complete([read_unit(chunk) for chunk in chunks], opt, flags)
+
+
+def read_unit(chunk: Text) -> Unit:
+    """With foldproof's own reader alone."""
+    try:
+        parsed = read(chunk.text, chunk.file, chunk.first_line)
+    except InputError as error:
+        return Unit(chunk, None, error=error)
+    faults = [Fault(each.name, _line(each.error, chunk), each.error) for each in parsed.broken]
+    return Unit(chunk, parsed.module, faults)
+
+
+def complete(units: Sequence[Unit], opt: Opt, flags: Sequence[str] = ()) -> list[Unit]:
+    """Read the units that need it through mlir-opt, in one call."""
+    numbers = [number for number, unit in enumerate(units) if isinstance(unit.error, NeedsTool)]
+    done = dict(zip(numbers, through_tool([units[number] for number in numbers], opt, flags), strict=True))
+    return [done.get(number, unit) for number, unit in enumerate(units)]
+
+
+def through_tool(units: Sequence[Unit], opt: Opt, flags: Sequence[str]) -> list[Unit]:
+    if not units:
+        return []
+    from foldproof.validator.loading.names import Origins, without_locations
+
+    reading = opt_flags.for_reading(flags)
+    if not opt_flags.find(reading, "allow-unregistered-dialect"):
+        reading.append("--allow-unregistered-dialect")
+    reading.append("--mlir-print-debuginfo")
+    chunks = [without_locations(unit.text) for unit in units]
+    try:
+        outputs = opt.run(chunks, reading)
+    except InputError as error:
+        return [_without_tool(unit, error) for unit in units]
+    loaded = []
+    for unit, chunk, first in zip(units, chunks, outputs, strict=True):
+        _, output, faults = salvage(chunk, first, opt, reading)
+        if isinstance(output, OptFailed):
+            loaded.append(Unit(unit.text, None, error=output))
+            continue
+        origins = Origins(output, chunk)
+        printed = read_unit(Text(f"{chunk.file} (as mlir-opt prints it)", origins.text))
+        if printed.module:
+            origins.restore(printed.module)
+        loaded.append(Unit(unit.text, printed.module, faults + printed.faults, printed.error))
+    return loaded
+
+
+def salvage(
+    chunk: Text, output: str | OptFailed, opt: Opt, flags: Sequence[str]
+) -> tuple[Text, str | OptFailed, list[Fault]]:
+    """Take out the functions that mlir-opt fails on. Returns the text that is left, its output, and those functions."""
+    if isinstance(output, str):
+        return chunk, output, []
+    first, rest, faults = output, chunk, []
+    extents = outline(chunk)
+    while isinstance(output, OptFailed):
+        culprit = _culprit(rest, extents, output, opt, flags)
+        if culprit is None or len(extents) < 2 or len(faults) == MAX_RETRIES:
+            return chunk, first, []
+        extents.remove(culprit)
+        faults.append(Fault(culprit.name, culprit.lines.start, output))
+        rest = without(rest, [culprit])
+        output = opt.run([rest], flags)[0]
+    return rest, output, faults
+
+
+def _culprit(chunk: Text, extents: list[Extent], failure: OptFailed, opt: Opt, flags: Sequence[str]) -> Extent | None:
+    if not isinstance(failure, OptCrashed):
+        return next((extent for extent in extents if failure.span and failure.span.line in extent.lines), None)
+
+    def crashes_with_first(count: int) -> bool:
+        return isinstance(opt.run([without(chunk, extents[count:])], flags)[0], OptCrashed)
+
+    count = bisect_left(range(len(extents)), True, key=crashes_with_first) if len(extents) > 1 else 0
+    return extents[count - 1] if count else None
+
+
+def _without_tool(unit: Unit, missing: InputError) -> Unit:
+    cause = unit.error or unit.faults[0].error
+    return Unit(unit.text, None, error=InputError(f"{cause.message}; {missing.message}", cause.span))
+
+
+def _line(error: InputError, chunk: Text) -> int:
+    return error.span.line if error.span else chunk.first_line

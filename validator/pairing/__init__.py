@@ -1,0 +1,1 @@
+"""From two modules to the pairs of functions that need a check."""

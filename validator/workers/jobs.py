@@ -1,0 +1,148 @@
+"""Running many jobs, on this machine or on a cluster, with the same outcomes in the same order."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from foldproof.validator.workers.process import Call, Failure, Worker
+
+T = TypeVar("T")
+
+WORTH_MORE_WORKERS = 0.15
+"""Seconds of work after which further workers are started."""
+
+
+@dataclass(frozen=True)
+class Job(Generic[T]):
+    """For a cluster, `run` must be picklable, as a `functools.partial` of a module's function is."""
+
+    run: Callable[[], T]
+    """Called in a worker. What it returns must be picklable."""
+    timeout: float
+    """The seconds that `run` means to keep to. Shortly after them it is ended."""
+    failed: Callable[[str], T]
+    """Makes the outcome of a job that gave none, from the reason."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Where and how jobs run. Nothing here changes a verdict."""
+
+    jobs: int | None = None
+    """None uses all cores."""
+    memory: int = 4 << 30
+    """Bytes for each job."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler."""
+    cache: bool = True
+    progress: Callable[[int, int], None] | None = None
+    """Told how many jobs are done, and of how many."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C, with an outcome for each job: those that were not done have failed as `interrupted`."""
+
+    def __init__(self, outcomes: list[Any]) -> None:
+        super().__init__()
+        self.outcomes = outcomes
+
+
+def run_jobs(jobs: Sequence[Job[T]], schedule: Schedule) -> list[T]:
+    """The outcome of each job, in the order of the jobs."""
+    done: dict[int, T] = {}
+    calls = [(job.run, job.timeout * 1.05 + 1) for job in jobs]
+    try:
+        with closing(_finished(calls, schedule)) as finished:
+            for number, outcome in finished:
+                done[number] = jobs[number].failed(outcome.reason) if isinstance(outcome, Failure) else outcome
+                if schedule.progress:
+                    schedule.progress(len(done), len(jobs))
+    except KeyboardInterrupt:
+        if schedule.progress:
+            schedule.progress(len(jobs), len(jobs))
+        raise Interrupted([done[n] if n in done else job.failed("interrupted") for n, job in enumerate(jobs)]) from None
+    return [done[number] for number in range(len(jobs))]
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _finished(calls: Sequence[Call], schedule: Schedule) -> Generator[tuple[int, Any], None, None]:
+    if schedule.scheduler and calls:
+        from foldproof.validator.workers.cluster import on_cluster
+
+        return on_cluster(calls, schedule.scheduler, schedule.memory)
+    count = min(schedule.jobs or cores(), len(calls))
+    return _on_many(calls, count, schedule.memory) if count > 1 else _on_one(calls, schedule.memory)
+
+
+class Slot:
+    """A place for one worker, which is started when it is needed and replaced when it dies."""
+
+    def __init__(self, calls: Sequence[Call], memory: int) -> None:
+        self.calls, self.memory = calls, memory
+        self.worker: Worker | None = None
+
+    def ready(self) -> Worker:
+        if self.worker is None or not self.worker.alive:
+            self.worker = Worker(self.calls, self.memory)
+        return self.worker
+
+    def run(self, number: int) -> object:
+        outcome = self.ready().run(number)
+        return self.ready().run(number) if _worth_retrying(outcome) else outcome
+
+    def close(self) -> None:
+        if self.worker:
+            self.worker.close()
+
+
+def _worth_retrying(outcome: object) -> bool:
+    return isinstance(outcome, Failure) and outcome.retry
+
+
+def _on_one(calls: Sequence[Call], memory: int) -> Generator[tuple[int, Any], None, None]:
+    with closing(Slot(calls, memory)) as slot:
+        for number in range(len(calls)):
+            yield number, slot.run(number)
+
+
+def _on_many(calls: Sequence[Call], count: int, memory: int) -> Generator[tuple[int, Any], None, None]:
+    """Each thread only waits for its worker. This thread does all the forking, so no child inherits a held lock."""
+    from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+
+    slots = [Slot(calls, memory) for _ in range(count)]
+    idle, spare = slots[:1], slots[1:]
+    waiting, retried = deque(range(len(calls))), set()
+    running: dict[Future[object], tuple[int, Slot]] = {}
+    grow_at = time.monotonic() + WORTH_MORE_WORKERS
+    threads = ThreadPoolExecutor(count)
+    try:
+        while waiting or running:
+            if spare and time.monotonic() >= grow_at:
+                idle, spare = spare + idle, []
+            while waiting and idle:
+                number, slot = waiting.popleft(), idle.pop()
+                running[threads.submit(slot.ready().run, number)] = number, slot
+            for future in wait(running, WORTH_MORE_WORKERS if spare else None, FIRST_COMPLETED).done:
+                number, slot = running.pop(future)
+                idle.append(slot)
+                if _worth_retrying(future.result()) and number not in retried:
+                    retried.add(number)
+                    waiting.appendleft(number)
+                else:
+                    yield number, future.result()
+    finally:
+        for slot in slots:
+            if slot.worker:
+                slot.worker.kill()
+        threads.shutdown()
+        for slot in slots:
+            slot.close()
