@@ -35,3 +35,7 @@ class Unsupported(Exception):
 
 class OutOfBudget(Exception):
     """Time ran out, or a limit on work was reached: the verdict `unknown`."""
+
+
+class WrongIndexWidth(Unsupported):
+    """The program has no meaning at the index width under check, though it may have one at the other."""

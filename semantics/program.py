@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from foldproof.semantics.ir.attributes import StringAttr, SymbolRef
 from foldproof.semantics.ir.ops import SSA, Op
 from foldproof.semantics.ir.types import Type
 
-FUNCTIONS = frozenset({"func.func", "llvm.func", "spirv.func"})
+FUNCTIONS = {"func.func", "llvm.func", "spirv.func"}
+"""The ops that define a function. A plug-in may add its own."""
 
 
 def symbol_name(op: Op) -> str | None:
@@ -46,6 +47,8 @@ class Function:
 
     op: Op
     scope: Scope
+    numbers: dict[Op, int] = field(default_factory=dict)
+    """Numbers for the ops that make choices, so that a replay names each choice as the query did."""
 
     @property
     def name(self) -> str:

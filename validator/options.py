@@ -15,3 +15,5 @@ class Options(Settings):
     cross_check: bool = False
     keep: Path | None = None
     """A folder for the target IR and each query."""
+    explain: bool = True
+    """Whether to shrink a counterexample and look for switches that excuse it. The verdict does not depend on it."""

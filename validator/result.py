@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from foldproof.semantics.errors import Span
+from foldproof.semantics.terms import Model
 
 Verdict = Literal["proved", "refuted", "error", "bounded", "vacuous", "unknown", "unsupported"]
 Kind = Literal["value", "poison", "ub", "effect"]
@@ -39,6 +40,13 @@ class Counterexample:
     target_trace: list[Step] = field(default_factory=list)
     switches: list[str] = field(default_factory=list)
     """Command-line switches under which the refutation goes away."""
+    types: dict[str, str] = field(default_factory=dict)
+    """A rule's types at the instance that fails."""
+    pair: str = ""
+    """That instance as an `.mlir` pair."""
+    witness: Model | None = field(default=None, repr=False, compare=False)
+    """The value of every input and choice, from which `validate` can replay the counterexample."""
+    picks: dict[str, int] = field(default_factory=dict, repr=False, compare=False)
 
 
 @dataclass
@@ -51,8 +59,17 @@ class Result:
     changed: bool = True
     seconds: float = 0.0
     method: str | None = None
-    bounds: dict[str, int | list[int]] | None = None
+    bounds: dict[str, int | list[int] | list[str]] | None = None
     assumptions: list[str] = field(default_factory=list)
     counterexample: Counterexample | None = None
     span: Span | None = None
     """The place of an error."""
+    expected: str | None = None
+    met: bool | None = None
+    """Whether the result is the expected one, pinned fields included."""
+    blame: dict[str, str | None] | None = None
+    through: str | None = None
+    """The caller that a private function was judged through."""
+    known: bool = False
+    """Listed in the baseline."""
+    cached: bool = False

@@ -1,0 +1,51 @@
+"""The ops through which MLIR's range analyses are tested."""
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.errors import Unsupported
+from foldproof.semantics.inputs import shape_of
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.types import ShapedType
+from foldproof.semantics.registry import elementwise, op
+from foldproof.semantics.run import SOURCE, Run
+from foldproof.semantics.terms import Term
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, count, indices
+
+BOUNDS = ("umin", "umax", "smin", "smax")
+MOST_ELEMENTS = 4096
+
+
+def within(op: Op, bits: Term) -> Term:
+    """Bounds on an index are written at 64 bits. A narrower index keeps them as numbers, cut to its own range."""
+    umin, umax, smin, smax = (op.integer(name) for name in BOUNDS)
+    width = max(bits.width, 64) if str(op.type).rstrip(">").endswith("index") else bits.width
+    signed = t.sext(bits, width)
+    unsigned_range = t.any_of(t.uge(wide, umin) & t.ule(wide, umax) for wide in (t.zext(bits, width), signed))
+    return unsigned_range & t.sge(signed, smin) & t.sle(signed, smax)
+
+
+@op("test.with_bounds")
+def with_bounds(run: Run, op: Op) -> Value:
+    """The op is pure, so equal types and bounds mean the same hidden input."""
+    name = f"test.with_bounds {', '.join(f'{bound} = {op.integer(bound)}' for bound in BOUNDS)} : {op.type}"
+    width = run.width(op.type)
+
+    def element(index: Index) -> Scalar:
+        return Scalar(run.symbol(name, width, index))
+
+    shape = shape_of(run, op.type) if isinstance(op.type, ShapedType) else ()
+    if (total := count(shape)) is None or total > MOST_ELEMENTS:
+        raise Unsupported(f"test.with_bounds of type {op.type}")
+    for index in indices(shape):
+        run.assume(within(op, element(index).bits))
+    value = Shaped(shape, element) if isinstance(op.type, ShapedType) else element(())
+    run.world.hidden[name] = op.type, value
+    return value
+
+
+@elementwise("test.reflect_bounds")
+def reflect_bounds(run: Run, op: Op, value: Scalar) -> Scalar:
+    """Bounds in the target are a pass's claim, and are checked. Those in the source are stale, and promise nothing."""
+    op.ignore(*BOUNDS)
+    if run.side != SOURCE and all(name in op.attributes for name in BOUNDS):
+        run.ub_if(~value.poison & ~within(op, value.bits), "the value is outside the bounds that the op claims")
+    return value

@@ -1,0 +1,143 @@
+"""The verdict on a pair of functions, over both index widths and every enumerated input."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from foldproof.semantics.boundary import declared_index_width
+from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported, WrongIndexWidth
+from foldproof.semantics.program import Function
+from foldproof.validator.options import Options
+from foldproof.validator.refinement.execution import Pair
+from foldproof.validator.refinement.finding import refutation
+from foldproof.validator.result import Counterexample, Result, Verdict
+from foldproof.validator.solvers.ladder import Budget
+from foldproof.validator.strategy import settle
+
+INDEX_WIDTHS = (64, 32)
+RECURSION_LIMIT = 1_000_000
+"""An element of a long chain of shaped ops is a chain of Python calls, which uses no C stack."""
+SWITCH_SECONDS = 1.0
+_WORST_FIRST: tuple[Verdict, ...] = ("refuted", "error", "unsupported", "unknown", "bounded", "proved", "vacuous")
+
+
+def validate(source: Function, target: Function, options: Options, hint: Counterexample | None = None) -> Result:
+    """A hint is an earlier counterexample. It is tried first, and counts only if it replays."""
+    start = time.monotonic()
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
+    budget = Budget(start + options.timeout, options.cross_check, options.keep)
+    try:
+        result = _replayed(source, target, options, budget, hint) if hint else None
+        if result is None:
+            result, width_matters = _at_all_widths(source, target, options, budget)
+            if result.counterexample and options.explain:
+                result.counterexample.switches = list(_switches(source, target, options, budget, result, width_matters))
+    except InputError as error:
+        result = Result("", "error", str(error), span=error.span)
+    except Unsupported as what:
+        result = Result("", "unsupported", str(what))
+    except OutOfBudget as why:
+        result = Result("", "unknown", str(why))
+    if result.counterexample and result.counterexample.switches:
+        result.reason += f" (not under {' or '.join(result.counterexample.switches)})"
+    result.name, result.seconds = source.name, time.monotonic() - start
+    return result
+
+
+def index_widths(source: Function, target: Function, options: Options) -> tuple[int, ...]:
+    ours, theirs = declared_index_width(source), declared_index_width(target)
+    if ours and theirs and ours != theirs:
+        raise Unsupported(f"the data layout's index width changed from {ours} to {theirs}")
+    pinned = options.index_width or ours or theirs
+    if pinned and pinned not in INDEX_WIDTHS:
+        raise Unsupported(f"an index width of {pinned}")
+    return (pinned,) if pinned else INDEX_WIDTHS
+
+
+def _replayed(
+    source: Function, target: Function, options: Options, budget: Budget, hint: Counterexample
+) -> Result | None:
+    if hint.witness is None or hint.index_width not in index_widths(source, target, options):
+        return None
+    result = refutation(
+        Pair(source, target, options, hint.index_width, budget, dict(hint.picks)), hint.witness, "replay"
+    )
+    if result.counterexample is None:
+        return None
+    result.counterexample.switches = hint.switches
+    return result
+
+
+def _at_all_widths(source: Function, target: Function, options: Options, budget: Budget) -> tuple[Result, bool]:
+    """Also tells whether the index width mattered."""
+    results: list[Result] = []
+    skipped: dict[int, str] = {}
+    width_matters = False
+    for width in index_widths(source, target, options):
+        try:
+            for result, mattered in _in_all_cases(Pair(source, target, options, width, budget)):
+                width_matters |= mattered
+                if result.verdict in ("refuted", "unsupported"):
+                    return result, width_matters
+                if result.verdict == "vacuous" and mattered:
+                    skipped.setdefault(width, result.reason)
+                elif result.verdict != "vacuous":
+                    skipped[width] = ""
+                results.append(result)
+        except WrongIndexWidth as why:
+            skipped[width], width_matters = str(why), True
+        if not width_matters:
+            break
+    if not results:
+        raise Unsupported(f"no index width fits: {'; '.join(dict.fromkeys(skipped.values()))}")
+    worst = min(results, key=lambda result: _WORST_FIRST.index(result.verdict))
+    if worst.verdict in ("proved", "bounded"):
+        notes = [f"a {width}-bit index was skipped: {why}" for width, why in skipped.items() if why]
+        worst.assumptions = list(dict.fromkeys([*(text for result in results for text in result.assumptions), *notes]))
+        worst.method = next((result.method for result in results if result.method != "same term"), worst.method)
+    return worst, width_matters
+
+
+def _in_all_cases(pair: Pair) -> Iterator[tuple[Result, bool]]:
+    """Executing one case may reveal more inputs to enumerate. Those that it picked itself take their other cases later."""
+    pending: list[dict[str, int]] = [{}]
+    while pending:
+        given = pending.pop(0)
+        picks = dict(given)
+        result, execution = settle(replace(pair, picks=picks))
+        yield result, execution.world.width_matters
+        for name, cases in execution.world.cases.items():
+            if name not in given:
+                pending += [given | {name: case} for case in cases if case != picks[name]]
+                given = given | {name: picks[name]}
+
+
+def _switches(
+    source: Function, target: Function, options: Options, budget: Budget, result: Result, width_matters: bool
+) -> Iterator[str]:
+    """The switches that could excuse this counterexample, and under which the pair is proved."""
+    found = result.counterexample
+    assert found is not None
+    shown = " ".join([*found.inputs.values(), *found.environment.values()])
+    other = sum(INDEX_WIDTHS) - found.index_width
+    candidates = {
+        "--no-poison-inputs": "poison" in shown and replace(options, poison_inputs=False),
+        "--no-aliased-inputs": found.picks.get("aliasing") and replace(options, aliased_inputs=False),
+        "--invalid-shapes poison": "shape mismatch" in result.reason and replace(options, invalid_shapes="poison"),
+        "--asserts any-order": options.asserts == "ordered" and replace(options, asserts="any-order"),
+        f"--index-width {other}": width_matters
+        and len(index_widths(source, target, options)) > 1
+        and replace(options, index_width=other),
+    }
+    for switch, changed in candidates.items():
+        if isinstance(changed, Options):
+            brief = Budget(min(budget.deadline, time.monotonic() + SWITCH_SECONDS))
+            try:
+                verdict = _at_all_widths(source, target, replace(changed, explain=False), brief)[0].verdict
+            except (Unsupported, OutOfBudget):
+                continue
+            if verdict in ("proved", "bounded"):
+                yield switch
