@@ -77,6 +77,9 @@ class FloatFormat:
     def is_finite(self, bits: int) -> bool:
         return not self.is_nan(bits) and not self.is_infinite(bits)
 
+    def is_negative(self, bits: int) -> bool:
+        return bits & self.sign_mask != 0
+
     def decode(self, bits: int) -> tuple[int, int]:
         """A finite number as `significand * 2**exponent`. The significand has its sign."""
         field, significand = divmod(bits & self.magnitude_mask, 1 << self.fraction_bits)
@@ -113,7 +116,7 @@ class FloatFormat:
 
     def convert(self, source: FloatFormat, bits: int, mode: Rounding = NEAREST) -> int:
         """A value of another format in this one. A NaN becomes 0 where there is none."""
-        negative = bits & source.sign_mask != 0
+        negative = source.is_negative(bits)
         if source.is_nan(bits):
             return self.nan or 0
         if source.is_infinite(bits):

@@ -1,0 +1,155 @@
+"""What all float ops have in common: the choice of NaN bits, and the fast-math flags."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.errors import InputError, Unsupported
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.types import FloatType, Type, element_of
+from foldproof.semantics.registry import strict
+from foldproof.semantics.run import SOURCE, Run
+from foldproof.semantics.terms import Term, float_bits, floats
+from foldproof.semantics.terms.float_formats import F32, FORMATS, NEAREST, FloatFormat, Rounding
+from foldproof.semantics.terms.float_relaxed import REWRITES, relaxed
+from foldproof.semantics.terms.term import make
+
+F = TypeVar("F", bound=Callable[..., Term])
+
+FAST = REWRITES | {"nnan", "ninf", "nsz"}
+REDUCTION = frozenset({"reassoc", "contract"})
+"""The flags that a reduction in no fixed order acts as if it had."""
+_SPELLINGS = FAST | {"fast"}
+_PERMITTED, _SOURCE_IS_RELAXED = "implied fast-math flags", "the source has fast-math flags"
+
+
+def format_of(type: Type) -> FloatFormat | None:
+    """The format of a float type, or of a shaped type's elements."""
+    element = element_of(type)
+    return FORMATS[element.name] if isinstance(element, FloatType) else None
+
+
+def computed(run: Run, format: FloatFormat, bits: Term) -> Term:
+    """The result of a computation: if it is NaN, it may be any NaN."""
+    return floats.any_nan(format, bits, run.choice(format.width))
+
+
+@contextmanager
+def permitting(run: Run, flags: frozenset[str]) -> Iterator[None]:
+    """Execute float ops as if they had these flags besides their own."""
+    outer = run.world.shared.get(_PERMITTED, frozenset())
+    run.world.shared[_PERMITTED] = outer | flags
+    try:
+        yield
+    finally:
+        run.world.shared[_PERMITTED] = outer
+
+
+class FloatOp:
+    """One execution of an op on floats."""
+
+    def __init__(self, run: Run, op: Op) -> None:
+        self.run, self.op = run, op
+        flags = op.flags("fastmath", _SPELLINGS)
+        self.flags: frozenset[str] = FAST if "fast" in flags else flags.union(run.world.shared.get(_PERMITTED, ()))
+        self.formats = [format_of(operand.type) for operand in op.operands]
+        self.result_format = format_of(op.type)
+        format = self.formats[0] or self.result_format
+        if format is None:
+            raise InputError(f"{op.name} needs a float type", op.span)
+        self.format: FloatFormat = format
+        """That of the first operand, or of the result if that operand is an integer."""
+
+    def check(self, format: FloatFormat, bits: Term, what: str) -> None:
+        if "nnan" in self.flags:
+            self.run.poison_if(float_bits.is_nan(format, bits), f"{what} is NaN under nnan")
+        if "ninf" in self.flags:
+            self.run.poison_if(float_bits.is_infinite(format, bits), f"{what} is infinite under ninf")
+
+    def signed_freely(self, format: FloatFormat, bits: Term) -> Term:
+        """Under `nsz`, a zero may have either sign."""
+        if "nsz" not in self.flags:
+            return bits
+        return float_bits.either_sign(format, bits, float_bits.is_zero(format, bits), self.run.choice(format.width))
+
+    def arithmetic(self, operator: str, *operands: Term, mode: Rounding = NEAREST) -> Term:
+        """One of `floats.ARITHMETIC`."""
+        return self.operation(operator, (mode,), *operands)
+
+    def operation(self, operator: str, details: tuple[Any, ...], *operands: Term) -> Term:
+        """An operator on this op's format, whose data is that format and the details."""
+        format = self.format
+        if format.is_scale:
+            raise Unsupported(f"{self.op.name} on {format}")
+        if format.nan is None:
+            wide = [floats.convert(format, F32, x) if x.width == format.width else x for x in operands]
+            self.refuse_nan(F32, make(operator, tuple(wide), F32.width, (F32, *details)))
+        return self._rounded(operator, operands, format, (format, *details))
+
+    def convert(self, target: FloatFormat, a: Term, mode: Rounding) -> Term:
+        if target.nan is None:
+            self.refuse_nan(self.format, a)
+        return self._rounded("fconvert", (a,), target, (self.format, target, mode))
+
+    def refuse_nan(self, format: FloatFormat, bits: Term) -> None:
+        self.run.poison_if(float_bits.is_nan(format, bits), "the result is NaN, and its type has none")
+
+    def _rounded(self, operator: str, operands: tuple[Term, ...], format: FloatFormat, data: tuple[Any, ...]) -> Term:
+        run, is_relaxed = self.run, not self.flags.isdisjoint(REWRITES)
+        if operator in ("fround", "frem"):
+            return make(operator, operands, format.width, data)
+        if is_relaxed:
+            run.relaxed.append(self.op)
+            if run.side == SOURCE:
+                run.world.shared[_SOURCE_IS_RELAXED] = True
+        if is_relaxed if run.side == SOURCE else _SOURCE_IS_RELAXED in run.world.shared:
+            self._doubt_rounding(operator, operands, format, data)
+        if is_relaxed:
+            return relaxed(operator, operands, format.width, data, self.flags)
+        return make(operator, operands, format.width, data)
+
+    def _doubt_rounding(self, operator: str, operands: tuple[Term, ...], format: FloatFormat, data: Any) -> None:
+        """Once the source may be rewritten, only runs with exact and finite arithmetic show a fault."""
+        if self.run.depth and self.run.world.model is None:
+            return
+        if operator == "ffunction" or (operator == "fsqrt" and "afn" in self.flags):
+            self.run.doubt_if(t.TRUE, "fast-math flags let a function be approximated")
+            return
+        down, up = (make(operator, operands, format.width, (*data[:-1], mode)) for mode in ("downward", "upward"))
+        exact = float_bits.equal(format, down, up) & float_bits.is_finite(format, up)
+        exact &= t.all_of(float_bits.is_finite(self.format, operand) for operand in operands)
+        self.run.doubt_if(~exact, "fast-math flags let rounding, infinities and NaNs differ")
+
+
+def float_op(*names: str, moves: bool = False, zero_signs: Collection[int] = ()) -> Callable[[F], F]:
+    """Give ops a meaning from a function of a `FloatOp` and the operands' bits, and apply `nnan`, `ninf` and `nsz`.
+
+    An op that `moves` its operands keeps the bits of a NaN. `zero_signs` lists the operands where the sign of a zero
+    decides more than the sign of a zero result.
+    """
+
+    def register(function: F) -> F:
+        @strict(*names)
+        def meaning(run: Run, op: Op, *values: Term) -> Term:
+            this, operands = FloatOp(run, op), list(values)
+            for number, format in enumerate(this.formats if this.flags else ()):
+                if format:
+                    this.check(format, operands[number], "an operand")
+                    if "nsz" in this.flags and not moves:
+                        operands[number] = float_bits.strip_zero(format, operands[number])
+                    if number in zero_signs:
+                        operands[number] = this.signed_freely(format, operands[number])
+            result = function(this, *operands)
+            if (format := this.result_format) is None:
+                return result
+            if this.flags:
+                this.check(format, result, "the result")
+                result = this.signed_freely(format, result)
+            return result if moves else computed(run, format, result)
+
+        return function
+
+    return register
