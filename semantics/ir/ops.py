@@ -29,6 +29,8 @@ class SSA:
 
     name: str
     type: Type
+    origin: Span | None = None
+    """Of a block argument, as in `Op`."""
 
 
 @dataclass(eq=False, slots=True)
@@ -59,7 +61,12 @@ class Op:
     regions: Sequence[Region] = ()
     successors: Sequence[Block] = ()
     span: Span | None = None
+    """The op's place in the text that was read: that of its first result's name, if it has one."""
     read: frozenset[str] = frozenset()
+    properties: frozenset[str] = frozenset()
+    """The attributes that were written as properties, and must be printed so."""
+    origin: Span | None = None
+    """The first `file:line:column` in the op's `loc(…)`. mlir-opt points at the op's name, past its results."""
 
     @property
     def type(self) -> Type:
@@ -140,7 +147,7 @@ def integers_of(attribute: Attribute) -> tuple[int, ...]:
         return attribute.values
     if isinstance(attribute, DenseElements):
         count = getattr(attribute.type, "shape", None) or (1,)
-        return attribute.values * count[0] if len(attribute.values) == 1 else attribute.values
+        return tuple(attribute.values) * (count[0] if len(attribute.values) == 1 else 1)
     if isinstance(attribute, ArrayAttr):
         values = tuple(item.value for item in attribute.items if isinstance(item, IntAttr))
         if len(values) == len(attribute.items):
