@@ -52,6 +52,7 @@ from foldproof.semantics.terms.bitvectors import (
     zext,
 )
 from foldproof.semantics.terms.model import Model
+from foldproof.semantics.terms.simplify.logic import conjuncts, disjuncts
 from foldproof.semantics.terms.term import FALSE, TRUE, Term, const, symbol, to_signed
 from foldproof.semantics.terms.traverse import rewrite, substitute, subterms, symbols
 
@@ -66,10 +67,12 @@ __all__ = [
     "ashr",
     "ceildiv",
     "concat",
+    "conjuncts",
     "const",
     "ctlz",
     "ctpop",
     "cttz",
+    "disjuncts",
     "eq",
     "extract",
     "floordiv",

@@ -41,7 +41,7 @@ class OpenWidth(int):
 class Term:
     """Equal terms are the same object, so compare them with `is`."""
 
-    __slots__ = ("args", "data", "free", "id", "op", "value", "width")
+    __slots__ = ("args", "bounds", "data", "form", "free", "id", "op", "value", "width")
 
     op: str
     args: tuple[Term, ...]
@@ -54,6 +54,10 @@ class Term:
     """Larger than the id of each operand."""
     free: int
     """Bit 0 is set if a symbol occurs in the term, and bit L if a variable that a fold of level L binds does."""
+    form: Any
+    """The flat view that the simplifier keeps of a short chain of one associative operator, or None."""
+    bounds: tuple[int, int, int] | None
+    """What `bounds.py` has worked out about the term's values."""
 
     def _with(self, op: str, other: Term | int) -> Term:
         if isinstance(other, int):
@@ -140,6 +144,7 @@ def node(op: str, args: tuple[Term, ...], width: int, data: Any = None, free: in
         term.op, term.args, term.width, term.data, term.free = op, args, width, data, free
         term.value = data if op == "const" else None
         term.id = next(_ids)
+        term.form = term.bounds = None
     return term
 
 
@@ -147,7 +152,9 @@ def const(value: int, width: int) -> Term:
     """The value modulo 2^width."""
     if type(width) is not int:
         return node("literal", (), width, value, 1)
-    return node("const", (), width, value & ((1 << width) - 1))
+    value &= (1 << width) - 1
+    term = _terms.get(("const", (), width, value))
+    return node("const", (), width, value) if term is None else term
 
 
 def symbol(name: str, width: int, args: tuple[Term, ...] = ()) -> Term:
