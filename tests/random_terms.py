@@ -85,4 +85,4 @@ def everywhere(roots):
     """The column of each subterm, over all values of the symbols."""
     symbols = t.symbols(roots)
     rows = list(itertools.product(*[range(1 << symbol.width) for symbol in symbols]))
-    return evaluate(t.subterms(roots), dict(zip(symbols, map(list, zip(*rows)))), len(rows))
+    return evaluate(t.subterms(roots), dict(zip(symbols, map(list, zip(*rows, strict=True)), strict=True)), len(rows))

@@ -33,7 +33,7 @@ def decide(formula: Term, budget: Budget) -> Answer:
     if formula.value is not None:
         return Answer("sat", "same term", Model()) if formula.value else Answer("unsat", "same term")
     script = Script(formula)
-    solver = "bitwuzla" if script.portable and process.installed("bitwuzla") else "z3"
+    solver = "bitwuzla" if process.installed("bitwuzla") else "z3"
     text = script.text()
     if budget.keep:
         budget.keep.mkdir(parents=True, exist_ok=True)

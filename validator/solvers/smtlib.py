@@ -39,8 +39,6 @@ class Script:
 
     def __init__(self, formula: Term, abstract: Callable[[Term], bool] | None = None) -> None:
         self.lines = ["(set-logic ALL)"]
-        self.portable = True
-        """False if only Z3 can read the query."""
         self.floats: dict[Term, str] = {}
         """The floating-point view of terms that have one."""
         self.abstracted: list[Term] = []
@@ -48,13 +46,17 @@ class Script:
         self.symbols: list[Term] = []
         self._names: dict[Term, str] = {}
         self._functions: dict[Hashable, str] = {}
-        for term in outside_folds([formula]):
-            if term.value is None:
+        self.include(formula, abstract)
+        self.require(self.condition(formula))
+
+    def include(self, root: Term, abstract: Callable[[Term], bool] | None = None) -> None:
+        """Translate whatever is new under a term."""
+        for term in subterms([root], lambda term: term.op != "fold" and term not in self._names):
+            if term.value is None and term not in self._names:
                 text = None if abstract and abstract(term) else self._translate(term)
                 text = text or self._abstract(term)
                 sort = "Bool" if term.width == 1 else _sort(term.width)
                 self._names[term] = self.define(sort, text) if text[0] == "(" else text
-        self.require(self.condition(formula))
 
     def bits(self, term: Term) -> str:
         if term.value is not None:
