@@ -1,0 +1,5 @@
+"""Calls and returns."""
+
+from foldproof.semantics.registry import terminator
+
+terminator("func.return")
