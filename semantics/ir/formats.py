@@ -90,7 +90,7 @@ class Group(Element):
         shown = {element: element.show(printer, parts) for element in order}
         text = ""
         for piece in filter(None, map(shown.get, self.elements)):
-            call = piece[0] == "(" and not text.endswith(("=", ":", "to", "step", "init"))
+            call = piece[0] == "(" and not text.endswith(("=", ":", " to", " step", " init"))
             text += piece if not text or call or piece[0] in ",)]>" or text[-1] in "([<" else f" {piece}"
         return text
 
@@ -137,12 +137,7 @@ class _Bind(_Values):
         return parser.at("(")
 
     def read(self, parser: Parser, parts: Parts) -> None:
-        def pair() -> tuple[str, str]:
-            argument = parser.value()
-            parser.expect("=")
-            return argument, parser.value()
-
-        pairs = parser.enclosed("(", pair)
+        pairs = parser.assignments()
         parts.values[self.arguments.name] = [argument for argument, _ in pairs]
         parts.values[self.slot.name] = [init for _, init in pairs]
 
@@ -168,10 +163,7 @@ class _Types(Element):
 
 class _Arrow(_Types):
     def read(self, parser: Parser, parts: Parts) -> None:
-        types = []
-        if parser.accept("->"):
-            types = parser.enclosed("(", parser.type) if parser.at("(") else [parser.type()]
-        parts.types[self.slot.name] = tuple(types)
+        parts.types[self.slot.name] = parser.arrow()
 
     def show(self, printer: Printer, parts: Parts) -> str:
         return f"-> ({super().show(printer, parts)})" if self.present(parts) else ""

@@ -6,7 +6,7 @@ import os
 import re
 from contextlib import suppress
 from functools import cache
-from math import prod
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -163,18 +163,13 @@ class _Builder(Transformer[Token, Any]):
         if not isinstance(type, ShapedType) or type.shape is None or None in type.shape:
             raise ValueError(f"{keyword}<…> needs a type with a static shape")
         shape, values = tuple(size or 0 for size in type.shape), None
-        if isinstance(type.element, OtherType | ShapedType):
-            body = f"{body} {resource}" if resource else body
-        elif keyword == "dense":
-            values = numbers.dense(body, shape, type.element)
-        elif keyword == "sparse":
-            values = numbers.sparse(body, shape, type.element)
-        elif resource:
-            data = numbers.blob(resource)[4:]  # after the alignment
-            if len(data) != prod(shape) * ((numbers.width_of(type.element) + 7) // 8):
-                raise ValueError(f"the size of the resource {body} does not match the type")
-            values = numbers.from_bytes(data, prod(shape), type.element)
-        return OtherAttr(keyword, body, type) if values is None else DenseElements(type, values)
+        if not isinstance(type.element, OtherType | ShapedType):
+            read = {"dense": numbers.dense, "sparse": numbers.sparse, "dense_resource": numbers.resource}[keyword]
+            values = read(resource if keyword == "dense_resource" else body, shape, type.element)
+        if values is not None:
+            return DenseElements(type, values)
+        # A resource that cannot be decoded is named after its data, so that a change to the data still shows.
+        return OtherAttr(keyword, f"data_{sha256(resource.encode()).hexdigest()}" if resource else body, type)
 
     def symbol(self, *names: Token) -> Attribute:
         return SymbolRef(tuple(name_of(name[1:]) for name in names))

@@ -180,7 +180,7 @@ class LiteralReader(Scanner):
         if kind == "WORD" and self.text.startswith(("<", "(", "["), self.pos):
             if text in ("dense", "sparse", "dense_resource") and self.at("<"):
                 body = self.balanced().strip()
-                resource = self._resources.get(body.strip('"')) if text == "dense_resource" else None
+                resource = self._resources.get(body.strip('"'), "") if text == "dense_resource" else ""
                 return "ELEMENTS", text, (text, body, resource)
             if text == "loc" and self.at("("):
                 self.balanced()

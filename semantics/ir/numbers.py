@@ -82,12 +82,12 @@ def number(text: str, type: Type) -> int:
 def dense(body: str, shape: tuple[int, ...], element: Type) -> Sequence[int]:
     """The values of `dense<body>`."""
     if body.startswith('"'):
-        return from_bytes(blob(body), prod(shape), element)
+        return _from_bytes(_blob(body), prod(shape), element)
     literals, outline = _literals(body)
     if outline != "0" and (len(literals) != prod(shape) or (outline and outline != _outline(shape, len(outline)))):
         raise ValueError("the elements do not match the shape of the type")
     values = {text: number(text, element) for text in set(literals)}
-    return _stored([values[text] for text in literals] if prod(shape) else [], element)
+    return stored([values[text] for text in literals] if prod(shape) else [], element)
 
 
 def sparse(body: str, shape: tuple[int, ...], element: Type) -> Sequence[int] | None:
@@ -112,23 +112,29 @@ def sparse(body: str, shape: tuple[int, ...], element: Type) -> Sequence[int] | 
                 raise ValueError(f"the index {index} is outside the type")
             offset = offset * size + index
         values[offset] = given[entry % len(given)]
-    return _stored(values, element)
+    return stored(values, element)
 
 
-def blob(literal: str) -> bytes:
+def resource(literal: str, shape: tuple[int, ...], element: Type) -> Sequence[int] | None:
+    """The values in a resource's data, which starts with its alignment. None if it is absent or of another size."""
+    data = _blob(literal)[4:] if literal else None
+    if data is None or len(data) != prod(shape) * ((width_of(element) + 7) // 8):
+        return None
+    return _from_bytes(data, prod(shape), element)
+
+
+def _blob(literal: str) -> bytes:
     if not (literal.startswith('"0x') and literal.endswith('"')):
         raise ValueError('expected hexadecimal data, as in "0x00FF"')
     return bytes.fromhex(literal[3:-1])
 
 
-def from_bytes(data: bytes, count: int, element: Type) -> Sequence[int]:
+def _from_bytes(data: bytes, count: int, element: Type) -> Sequence[int]:
     """Little-endian elements, each in a whole number of bytes, except that `i1` may be packed eight to a byte."""
     width = width_of(element)
     size = max((width + 7) // 8, 1)
-    if width == 1 and data in (b"\0", b"\xff"):
-        return (_normal(data[0], element),)[:count]
     if width == 1 and len(data) == (count + 7) // 8:
-        return _stored([_normal(data[bit // 8] >> bit % 8, element) for bit in range(count)], element)
+        return stored([_normal(data[bit // 8] >> bit % 8, element) for bit in range(count)], element)
     if len(data) not in (size, size * count):
         raise ValueError("the size of the data does not match the type")
     if data == data[:size] * (len(data) // size):
@@ -137,7 +143,7 @@ def from_bytes(data: bytes, count: int, element: Type) -> Sequence[int]:
         packed = Packed(data, _code(element))
         return packed if len(packed) > _LARGEST_TUPLE else tuple(packed)
     words = (int.from_bytes(data[start : start + size], "little") for start in range(0, len(data), size))
-    return _stored([_normal(word, element) for word in words], element)
+    return stored([_normal(word, element) for word in words], element)
 
 
 def _is_signed(type: Type) -> bool:
@@ -155,7 +161,7 @@ def _code(element: Type) -> str:
     return code.lower() if _is_signed(element) else code
 
 
-def _stored(values: list[int], element: Type) -> Sequence[int]:
+def stored(values: list[int], element: Type) -> Sequence[int]:
     """The one form that these values have, however they were written."""
     if values and values.count(values[0]) == len(values):
         return (values[0],)

@@ -67,6 +67,22 @@ class Parser(LiteralReader):
         self.expect(":")
         return SSA(name, self.type())
 
+    def assignments(self) -> list[tuple[str, str]]:
+        """`(%argument = %value, …)`."""
+
+        def pair() -> tuple[str, str]:
+            argument = self.take(_DEFINED, "an argument such as %x")[0]
+            self.expect("=")
+            return argument, self.value()
+
+        return self.enclosed("(", pair)
+
+    def arrow(self) -> tuple[Type, ...]:
+        """`-> type`, `-> (types)` or nothing."""
+        if not self.accept("->"):
+            return ()
+        return tuple(self.enclosed("(", self.type)) if self.at("(") else (self.type(),)
+
     def function_type(self) -> FunctionType:
         start, type = self.pos, self.type()
         if not isinstance(type, FunctionType):

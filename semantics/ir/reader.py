@@ -44,9 +44,9 @@ def read(text: str, file: str, first_line: int = 1) -> Parsed:
 
 
 def split_chunks(text: str) -> list[tuple[int, str]]:
-    """The parts between `// -----` lines, each with the number of its first line."""
+    """The parts between lines that end in `// -----`, each with the number of its first line."""
     chunks, line = [], 1
-    for chunk in re.split(r"(?m)^[ \t]*+// -----(?!-)[^\n]*+", plain(text)):
+    for chunk in re.split(r"(?m)// -----[ \t]*+$", plain(text)):
         chunks.append((line, chunk))
         line += chunk.count("\n")
     return chunks

@@ -69,7 +69,9 @@ def _check_signature(op: Op, signature: Signature) -> None:
         for body in signature.regions:
             for region in regions[body.name]:
                 _check_body(op, body, region, bindings)
-    if signature.check:
+    if signature.successors and not op.successors:
+        raise ValueError("it needs a successor")
+    if signature.check and not op.successors:
         signature.check(op)
 
 
@@ -118,3 +120,8 @@ def _check_place(op: Op, parent: Op, block: Block) -> None:
         raise InputError(f"{op.name} must be the last op of its block", op.span)
     if signature and signature.parents and parent.name not in signature.parents:
         raise InputError(f"{op.name} must stand in {' or '.join(signature.parents)}, not {parent.name}", op.span)
+    if signature and signature.check and op.successors:  # only now are the arguments of its successors known
+        try:
+            signature.check(op)
+        except ValueError as error:
+            raise InputError(f"{op.name}: {error}", op.span) from None
