@@ -53,7 +53,7 @@ class FloatOp:
 
     def __init__(self, run: Run, op: Op) -> None:
         self.run, self.op = run, op
-        flags = op.flags("fastmath", _SPELLINGS)
+        flags = op.flags("fastmath", _SPELLINGS) | op.flags("fastmathFlags", _SPELLINGS)
         self.flags: frozenset[str] = FAST if "fast" in flags else flags.union(run.world.shared.get(_PERMITTED, ()))
         self.formats = [format_of(operand.type) for operand in op.operands]
         self.result_format = format_of(op.type)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import get_args
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.borrowing import kept
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.floating import FloatOp, float_op, format_of
-from foldproof.semantics.ir.attributes import Attribute
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, Type, element_of
 from foldproof.semantics.registry import elementwise
@@ -142,21 +142,17 @@ float_op("arith.fptosi")(lambda this, a: to_int(this, a, signed=True))
 float_op("arith.fptoui")(lambda this, a: to_int(this, a, signed=False))
 
 
-def _attributes(op: Op, *names: str) -> dict[str, Attribute]:
-    return {name: attribute for name in names if (attribute := op.get(name, Attribute))}
-
-
 def _cast(run: Run, op: Op, value: Scalar, source: Type, target: Type, *names: str) -> Scalar:
     if source == target:
         return value
-    result: Scalar = run.apply("arith.truncf", [value], [source], target, _attributes(op, "fastmath", *names))
+    result: Scalar = run.apply("arith.truncf", [value], [source], target, kept(op, "fastmath", *names))
     return result
 
 
 def _scaled(run: Run, op: Op, name: str, value: Scalar, scale: Scalar, type: Type) -> Scalar:
     """Multiply or divide by a scale, which is first made a power of two."""
     scale = _cast(run, op, _cast(run, op, scale, element_of(op.operands[1].type), SCALE), SCALE, type)
-    result: Scalar = run.apply(name, [value, scale], [type, type], type, _attributes(op, "fastmath"))
+    result: Scalar = run.apply(name, [value, scale], [type, type], type, kept(op, "fastmath"))
     return result
 
 

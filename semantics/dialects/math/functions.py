@@ -1,8 +1,8 @@
 """The functions whose last bit depends on the library that computes them."""
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.borrowing import borrow, kept
 from foldproof.semantics.floating import FloatOp, float_op
-from foldproof.semantics.ir.attributes import Attribute
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.lanes import is_lane
 from foldproof.semantics.registry import op
@@ -63,6 +63,4 @@ def fpowi(this: FloatOp, base: Term, exponent: Term) -> Term:
 
 @op("math.sincos")
 def sincos(run: Run, op: Op, a: Value) -> list[Value]:
-    flags = op.get("fastmath", Attribute)
-    attributes = {"fastmath": flags} if flags else {}
-    return [run.apply(name, [a], [op.type], op.type, attributes) for name in ("math.sin", "math.cos")]
+    return [borrow(run, op, name, [a], kept(op, "fastmath", "fastmathFlags")) for name in ("math.sin", "math.cos")]

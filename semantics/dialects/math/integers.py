@@ -8,11 +8,11 @@ from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Scalar
 
 
-@strict("math.absi")
-def absi(run: Run, op: Op, a: Term) -> Term:
+def absolute(a: Term) -> Term:
     return t.ite(t.slt(a, 0), -a, a)
 
 
+strict("math.absi")(lambda run, op, a: absolute(a))
 strict("math.ctlz")(lambda run, op, a: t.ctlz(a))
 strict("math.cttz")(lambda run, op, a: t.cttz(a))
 strict("math.ctpop")(lambda run, op, a: t.ctpop(a))
