@@ -1,0 +1,142 @@
+"""Simplifications that need the whole formula. Each gives a formula with the same models."""
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.terms import FALSE, TRUE, Term
+from foldproof.semantics.terms.simplify.rules import exponent
+from foldproof.semantics.terms.traverse import rebuild
+from foldproof.validator.solvers.polynomials import Poly
+from foldproof.validator.solvers.smtlib import outside_folds
+
+MOST_MONOMIALS = 100
+MOST_POLYNOMIALS = 5_000
+MOST_CASES = 24
+MOST_WORK = 60_000
+"""Terms times cases."""
+
+
+def _rebuilt(term: Term, done: dict[Term, Term]) -> Term:
+    return term if term.op == "fold" or not term.args else rebuild(term, tuple([done[arg] for arg in term.args]))
+
+
+def in_context(formula: Term) -> Term:
+    """Use each conjunct to simplify the terms that contain what it speaks of."""
+    for _ in range(3):
+        known: dict[Term, Term] = {}
+        for fact in t.conjuncts(formula):
+            term, value = (fact.args[0], FALSE) if fact.op == "not" else (fact, TRUE)
+            if fact.op == "eq":
+                older, newer = sorted(fact.args, key=lambda arg: -1 if arg.value is not None else arg.id)
+                if newer not in known and (older.value is not None or newer.op in ("var", "apply")):
+                    term, value = newer, older
+            if known.setdefault(term, value) is not value:
+                return FALSE
+        done: dict[Term, Term] = {}
+        facts, changed = [], False
+        for term in outside_folds([*known, *known.values()]):
+            done[term] = new = _rebuilt(term, done)
+            changed |= new is not term
+            if term in known:
+                done[term] = done.get(known[term], known[term])
+                facts.append(t.eq(new, done[term]))
+        if not changed:
+            break
+        formula = t.all_of(facts)
+    return formula
+
+
+def merge_polynomials(formula: Term) -> Term:
+    """Make one term of those that are the same polynomial modulo 2^width."""
+    terms = outside_folds([formula])
+    if len(terms) > MOST_POLYNOMIALS:
+        return formula
+    done: dict[Term, Term] = {}
+    forms = _Forms()
+    first: dict[tuple[int, Poly], Term] = {}
+    for term in terms:
+        new = _rebuilt(term, done)
+        if new.op == "eq":
+            difference = (forms.of(new.args[0]) - forms.of(new.args[1])).modulo(1 << new.args[0].width).constant
+            new = new if difference is None else t.const(difference == 0, 1)
+        elif new.width > 1 and new.value is None:
+            form = forms.of(new)
+            new = (
+                first.setdefault((new.width, form), new) if form.constant is None else t.const(form.constant, new.width)
+            )
+        done[term] = new
+    return done[formula]
+
+
+class _Forms:
+    def __init__(self) -> None:
+        self._forms: dict[Term, Poly] = {}
+
+    def of(self, root: Term) -> Poly:
+        for term in t.subterms([root], lambda term: term not in self._forms and term.op != "fold" and term.width > 1):
+            if term not in self._forms:
+                form = self._expand(term) if term.width > 1 else None
+                small = form is not None and len(form.terms) <= MOST_MONOMIALS and form.degree <= 8
+                self._forms[term] = form.modulo(1 << term.width) if form and small else self._atom(term)
+        return self._forms[root]
+
+    def _atom(self, term: Term) -> Poly:
+        return Poly.variable(term.id) if term.value is None else Poly.of(term.value)
+
+    def _expand(self, term: Term) -> Poly | None:
+        if not term.args or term.op == "fold":
+            return None
+        x, y = term.args[0], term.args[-1]
+        a, b = self._forms[x], self._forms[y]
+        match term.op:
+            case "not":
+                return -a - 1
+            case "add":
+                return a + b
+            case "sub":
+                return a - b
+            case "mul" if len(a.terms) * len(b.terms) <= 4 * MOST_MONOMIALS:
+                return a * b
+            case "urem" | "srem":
+                return a - b * self._kept((t.udiv if term.op == "urem" else t.sdiv)(x, y))
+            case "and" if y.value and (bits := exponent(y.value + 1)):
+                return a - (b + 1) * self._kept(t.lshr(x, bits))
+            case "and" if y.value and (bits := exponent((1 << y.width) - y.value)):
+                return -b * self._kept(t.lshr(x, bits))
+            case "or" | "xor":
+                return a + b - self._kept(x & y) * (1 if term.op == "or" else 2)
+            case "shl" if x.value != 1:
+                return a * self._kept(t.shl(t.const(1, x.width), y))
+        return None
+
+    def _kept(self, term: Term) -> Poly:
+        """The form of a term that an expansion brings in. It stays interned, so that its number stands for it."""
+        return self._forms.setdefault(term, self._atom(term))
+
+
+def normalise(formula: Term) -> Term:
+    return merge_polynomials(in_context(formula))
+
+
+def cases(formula: Term) -> list[Term]:
+    """Normalised formulas, one of which holds exactly when this one does: a case for each way to fail."""
+    most = min(MOST_CASES, MOST_WORK // len(outside_folds([formula])))
+    found, pending = [], [formula]
+    while pending:
+        case = normalise(pending.pop())
+        if case is FALSE:
+            continue
+        facts = t.conjuncts(case)
+        goal = max(facts, key=_size) if 0 < len(facts) * most <= MOST_CASES * 200 else TRUE
+        ways = t.disjuncts(goal)
+        if not 1 < len(ways) <= most:
+            found.append(case)
+            continue
+        most -= len(ways) - 1
+        rest = t.all_of(fact for fact in facts if fact is not goal)
+        for way in sorted(ways, key=_size):
+            pending.append(rest & way)
+            rest &= ~way
+    return found[::-1]
+
+
+def _size(term: Term) -> int:
+    return len(outside_folds([term]))
