@@ -6,6 +6,8 @@ import os
 from pathlib import Path
 
 from foldproof.cli.output import progress_bar
+from foldproof.semantics.errors import InputError
+from foldproof.validator.baseline import Baseline
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.options import Options
 from foldproof.validator.workers.jobs import Schedule
@@ -69,6 +71,18 @@ def add_checking(parser: argparse.ArgumentParser) -> None:
     add_semantics(parser)
     add_workers(parser)
     add_reports(parser)
+
+
+def add_baseline(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("known refutations").add_argument
+    add("--baseline", type=Path, metavar="FILE", help="refutations listed in FILE do not fail the run")
+    add("--update-baseline", action="store_true", help="first write this run's refutations to FILE")
+
+
+def baseline_from(args: argparse.Namespace) -> Baseline | None:
+    if args.update_baseline and not args.baseline:
+        raise InputError("--update-baseline needs --baseline FILE")
+    return Baseline(args.baseline, args.update_baseline) if args.baseline else None
 
 
 def options_from(args: argparse.Namespace) -> Options:

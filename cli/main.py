@@ -67,7 +67,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         _overview(arguments)
     name, *rest = arguments
     flags: list[str] = []
-    if name in TAKE_FLAGS and "--" in rest:
+    has_flags = name in TAKE_FLAGS and "--" in rest
+    if has_flags:
         rest, flags = rest[: rest.index("--")], rest[rest.index("--") + 1 :]
     command = import_module(f"foldproof.cli.commands.{'pass_' if name == 'pass' else name}")
     parser = argparse.ArgumentParser(f"foldproof {name}", description=command.__doc__, allow_abbrev=False)
@@ -76,7 +77,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     if unknown:
         hint = "; flags for mlir-opt go after `--`" if name in TAKE_FLAGS else ""
         parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
-    args.run, args.flags = command.run, flags
+    args.run, args.flags, args.has_flags = command.run, flags, has_flags
     return args
 
 

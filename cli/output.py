@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, TextIO
 
 from foldproof.semantics.errors import InputError
+from foldproof.validator.baseline import Baseline
 from foldproof.validator.report import NOTHING, Report
 from foldproof.validator.result import Result
 
@@ -18,8 +19,14 @@ if TYPE_CHECKING:
 FILE_REPORTS = ("junit", "sarif", "html")
 
 
-def emit(report: Report, args: argparse.Namespace) -> int:
+def emit(report: Report, args: argparse.Namespace, baseline: Baseline | None = None) -> int:
     """Print the report, write the files that were asked for, and return the exit code."""
+    if baseline:
+        if args.update_baseline:
+            baseline.update(report.results)
+        if fixed := baseline.mark(report.results):
+            names = ", ".join(f"@{name}" for _, name, _ in fixed)
+            show([[("note", "name"), (f": proved now, so --update-baseline would drop {names}", "")]], sys.stderr)
     if args.json:
         print(json.dumps(report.to_json()))
         if not report.results:

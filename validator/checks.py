@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from foldproof.validator.loading import flags as opt_flags
 from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.loading.transform import transform
-from foldproof.validator.loading.units import Unit, load
+from foldproof.validator.loading.units import Unit, load, loading
 from foldproof.validator.options import Options
 from foldproof.validator.pairing import plan
 from foldproof.validator.pairing.plan import Callee, Entry, Pair
@@ -28,10 +27,10 @@ from foldproof.validator.workers.jobs import Interrupted, Job, Schedule, run_job
 
 def plan_files(source: Text, target: Text | None, opt: Opt) -> list[Entry]:
     """Pair the functions of two files by name or, given one file, its @src functions with its @tgt functions."""
-    sources = load(source.chunks(), opt)
     if target is None:
-        return [entry for unit in sources for entry in plan.within(unit)]
-    chunks = plan.across_chunks(sources, load(target.chunks(), opt))
+        return [entry for unit in load(source.chunks(), opt) for entry in plan.within(unit)]
+    with loading(source.chunks(), opt) as sources, loading(target.chunks(), opt) as targets:
+        chunks = plan.across_chunks(sources(), targets())
     return [entry for before, after in chunks for entry in plan.by_name(before, after)]
 
 
@@ -42,9 +41,10 @@ def plan_pass(text: Text, flags: Sequence[str], opt: Opt, keep: Path | None = No
         targets = f"{opt_flags.MARKER}\n".join(target.text.text for _, target in units)
         _unused(keep / f"{_file_name(Path(text.file).stem)}.tgt.mlir").write_text(targets, encoding="utf-8")
     expecting = opt_flags.find(flags, "verify-diagnostics")
-    entries = []
+    run = plan.PassRun(flags, opt)
+    entries: list[Entry] = []
     for source, target in units:
-        found = plan.by_name(source, target)
+        found = plan.by_name(source, target, run)
         entries += map(partial(_if_expected, source), found) if expecting else found
     return entries
 
@@ -78,34 +78,58 @@ def select(entries: Iterable[Entry], names: Collection[str]) -> list[Entry]:
 
 
 def run_plan(entries: Sequence[Entry], options: Options, schedule: Schedule) -> Report:
+    done: dict[Pair, Result] = {}
+    try:
+        run_pairs(pairs_in(entries), options, schedule, done)
+    except KeyboardInterrupt:
+        return collect(entries, done, interrupted=True)
+    return collect(entries, done)
+
+
+def pairs_in(entries: Iterable[Entry]) -> list[Pair]:
     needed = (each for entry in entries for each in (entry.callers if isinstance(entry, Callee) else [entry]))
-    pairs = list(dict.fromkeys(entry for entry in needed if isinstance(entry, Pair)))
+    return list(dict.fromkeys(entry for entry in needed if isinstance(entry, Pair)))
+
+
+def run_pairs(pairs: Sequence[Pair], options: Options, schedule: Schedule, done: dict[Pair, Result]) -> None:
+    """Put a result for each pair in `done`, even when Ctrl-C ends the run."""
     jobs = [pair_job(pair, _keeping(options, pair, number)) for number, pair in enumerate(pairs, 1)]
     try:
-        outcomes, interrupted = run_jobs(jobs, schedule), False
+        done.update(zip(pairs, run_jobs(jobs, schedule), strict=True))
     except Interrupted as stop:
-        outcomes, interrupted = stop.outcomes, True
-    done = dict(zip(pairs, outcomes, strict=True))
-    return Report([_result(entry, done) for entry in entries], interrupted)
+        done.update(zip(pairs, stop.outcomes, strict=True))
+        raise
+
+
+def collect(entries: Iterable[Entry], done: Mapping[Pair, Result], interrupted: bool = False) -> Report:
+    results = []
+    for entry in entries:
+        results.append(_result(entry, done))
+        results[-1].flags = getattr(entry, "flags", None)
+    return Report(results, interrupted)
 
 
 def pair_job(pair: Pair, options: Options) -> Job[Result]:
-    return Job(partial(check_pair, pair, options), options.timeout, partial(pair.result, "unknown"))
+    check = partial(check_pair, pair, options)
+    key = None if options.keep else partial(_question, pair, options)
+    return Job(check, options.timeout, partial(pair.result, "unknown"), key, check)
 
 
-def check_pair(pair: Pair, options: Options) -> Result:
-    start = time.monotonic()
-    result = validate(pair.source.function, pair.target.function, options)
+def check_pair(pair: Pair, options: Options, earlier: Result | None = None) -> Result:
+    result = validate(pair.source.function, pair.target.function, options, earlier.counterexample if earlier else None)
     result.name, result.file, result.line = pair.name, pair.file, pair.line
-    result.seconds = time.monotonic() - start
     return result
 
 
-def _result(entry: Entry, done: dict[Pair, Result]) -> Result:
+def _question(pair: Pair, options: Options) -> str:
+    return f"{options!r}\n{pair.symbols[0].digest(pair.source)}\n=>\n{pair.symbols[1].digest(pair.target)}"
+
+
+def _result(entry: Entry, done: Mapping[Pair, Result]) -> Result:
     if isinstance(entry, Result):
         return entry
     if isinstance(entry, Pair):
-        return done[entry]
+        return done.get(entry) or entry.result("unknown", "interrupted")
     caller = worst(_result(each, done) for each in entry.callers)
     return replace(caller, name=entry.name, line=entry.line, through=caller.name, seconds=0.0, changed=True)
 

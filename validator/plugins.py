@@ -1,8 +1,10 @@
 """Loading the ops that downstream dialects add."""
 
 import importlib.util
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -10,42 +12,56 @@ from foldproof.semantics.errors import InputError
 
 GROUP = "foldproof.plugins"
 
-loaded: dict[str, str] = {}
-"""The module name and the file of each plug-in."""
+files: list[Path] = []
+"""The plug-ins that were loaded from a file."""
+modules: set[str] = set()
+"""The modules of all plug-ins, and those that they were the first to import."""
+digests: list[str] = []
+"""Of the source of those modules."""
 
 
-def load_plugins(files: Iterable[str | Path] = ()) -> None:
+def load_plugins(paths: Iterable[str | os.PathLike[str]] = ()) -> None:
     """Import the installed plug-ins, and these files. Each is imported once."""
     _load_installed()
-    for file in files:
-        if str(Path(file).resolve()) not in loaded.values():
-            _load_file(Path(file))
+    for path in map(Path, paths):
+        if path.resolve() not in files:
+            _load_file(path)
+            files.append(path.resolve())
 
 
 def _load_file(path: Path) -> None:
-    name = f"foldproof_plugin_{len(loaded)}_{path.stem}"
+    name = f"foldproof_plugin_{len(files)}"
     spec = importlib.util.spec_from_file_location(name, path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"cannot load the plug-in {path}: there is no such Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    try:
+    with _loading(str(path)):
+        module = sys.modules[name] = importlib.util.module_from_spec(spec)
         spec.loader.exec_module(module)
-    except Exception as error:
-        raise InputError(f"cannot load the plug-in {path}: {type(error).__name__}: {error}") from error
-    loaded[name] = str(path.resolve())
 
 
 @cache
 def _load_installed() -> None:
     # importlib.metadata takes longer to import than a small check does, so first look whether it has anything to find.
     listings = (file for folder in sys.path for file in Path(folder).glob("*-info/entry_points.txt"))
-    if not any(f"[{GROUP}]".encode() in file.read_bytes() for file in listings):
-        return
-    from importlib.metadata import entry_points
+    if any(f"[{GROUP}]".encode() in file.read_bytes() for file in listings):
+        from importlib.metadata import entry_points
 
-    for entry in entry_points(group=GROUP):
-        try:
-            entry.load()
-        except Exception as error:
-            raise InputError(f"cannot load the plug-in {entry.name}: {type(error).__name__}: {error}") from error
-        loaded[entry.module] = sys.modules[entry.module].__file__ or ""
+        for entry in entry_points(group=GROUP):
+            with _loading(entry.name):
+                entry.load()
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    import hashlib
+
+    before = set(sys.modules)
+    try:
+        yield
+    except Exception as error:
+        raise InputError(f"cannot load the plug-in {name}: {type(error).__name__}: {error}") from error
+    for module in sorted(sys.modules.keys() - before):
+        file = getattr(sys.modules[module], "__file__", None)
+        if file and os.path.isfile(file) and module.partition(".")[0] not in {"foldproof", *sys.stdlib_module_names}:
+            modules.add(module)
+            digests.append(hashlib.sha256(Path(file).read_bytes()).hexdigest())

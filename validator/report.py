@@ -82,6 +82,7 @@ _ALWAYS = (
     *("name", "file", "line", "verdict", "changed", "seconds"),
     *("method", "reason", "bounds", "assumptions", "counterexample"),
 )
+_INTERNAL = ("source_trace", "target_trace", "witness", "picks")
 
 
 def _as_json(result: Result) -> dict[str, Any]:
@@ -96,5 +97,5 @@ def _as_json(result: Result) -> dict[str, Any]:
     if found := result.counterexample:
         required = ("inputs", "source", "target")
         shown = {key: value for key, value in vars(found).items() if value or key in required}
-        document["counterexample"] = {key: value for key, value in shown.items() if not key.endswith("_trace")}
+        document["counterexample"] = {key: value for key, value in shown.items() if key not in _INTERNAL}
     return document

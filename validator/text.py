@@ -1,4 +1,4 @@
-"""A report as lines of text, in pieces that each name a style. The terminal and the HTML page give the styles colours."""
+"""A report as lines of text, in pieces that each name a style for the terminal to colour."""
 
 from __future__ import annotations
 
@@ -60,9 +60,9 @@ def result_lines(result: Result, verbose: bool = False) -> Iterator[Line]:
     if passes(result) and not verbose and result.verdict != "proved":
         return
     for key, value in notes(result):
-        yield [(f"  {key} ", "dim"), (value, "")]
+        yield [(f"  {key:7} ", "dim"), (value, "")]
     if result.counterexample and not result.through:
-        yield from _counterexample_lines(result.counterexample)
+        yield from _counterexample_lines(result.counterexample, not result.met)
 
 
 def headline(result: Result) -> Line:
@@ -87,12 +87,15 @@ def title(result: Result) -> str:
 
 
 def notes(result: Result) -> Iterator[tuple[str, str]]:
+    if getattr(result, "flags", None) and not passes(result):
+        yield "flags", result.flags
     if result.bounds:
         yield "up to", ", ".join(f"{key} = {value}" for key, value in result.bounds.items())
     for assumption in result.assumptions:
         yield "assumes", assumption
     if result.blame:
-        yield "blame", ", ".join(f"{key} {value}" for key, value in result.blame.items() if value)
+        pattern = result.blame["pattern"]
+        yield "blame", f"the pass {result.blame['pass']}" + (f", in {pattern}" if pattern else "")
 
 
 def caret_lines(span: Span) -> Iterator[Line]:
@@ -120,30 +123,26 @@ def summary_line(report: Report) -> Line:
     return line[1:]
 
 
-def givens(found: Counterexample) -> list[tuple[str, str]]:
+def givens(found: Counterexample) -> Iterator[tuple[str, str]]:
     """All that the run depends on."""
-    return [*found.inputs.items(), *found.environment.items()]
+    yield from (("type", f"{name}: {type}") for name, type in found.types.items())
+    yield from (("input", f"{name} = {clip(value, 400)}") for name, value in found.inputs.items())
+    yield from (("given", f"{name} = {clip(value, 400)}") for name, value in found.environment.items())
+    yield "index", f"{found.index_width} bits"
 
 
-def _counterexample_lines(found: Counterexample) -> Iterator[Line]:
-    for key, value in (
-        ("index", f"{found.index_width} bits"),
-        *(("type", f"{k}: {v}") for k, v in found.types.items()),
-    ):
-        yield [(f"  {key:7} ", "dim"), (value, "")]
-    for name, value in givens(found):
-        yield [("  input   ", "dim"), (f"{name} = ", ""), (clip(value, 400), "value")]
+def _counterexample_lines(found: Counterexample, with_pair: bool) -> Iterator[Line]:
+    for key, value in givens(found):
+        yield [(f"  {key:7} ", "dim"), (value, "value")]
     sides = (("source", rows(found.source_trace), found.source), ("target", rows(found.target_trace), found.target))
     width = min(max((len(row.code) for _, table, _ in sides for row in table), default=0), 64)
-    for label, table, outcome in sides:
+    for label, table, _ in sides:
         if table:
             yield [(f"  {label}  ", "name"), (next((row.file for row in table if row.file), ""), "dim")]
             yield from (_row_line(row, width) for row in table)
     for label, _, outcome in sides:
         yield [(f"  {label} gives ", "dim"), (clip(", ".join(outcome), 400) or "no value", "value")]
-    if found.switches:
-        yield [("  The refutation goes away under ", ""), (" or ".join(found.switches), "name"), (".", "")]
-    if found.pair:
+    if with_pair and found.pair:
         yield [("  as a pair for `foldproof check`:", "dim")]
         yield from ([("    " + line, "")] for line in found.pair.splitlines())
 

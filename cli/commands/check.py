@@ -14,12 +14,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("source", metavar="SOURCE", help="an .mlir file, or - for standard input")
     parser.add_argument("target", metavar="TARGET", nargs="?")
     arguments.add_checking(parser)
+    arguments.add_baseline(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if args.source == args.target == "-":
         raise InputError("only one of the files can be standard input")
-    options = arguments.options_from(args)
+    options, baseline = arguments.options_from(args), arguments.baseline_from(args)
     source, target = read_text(args.source), None if args.target is None else read_text(args.target)
     entries = select(plan_files(source, target, arguments.opt_from(args)), args.function)
-    return emit(run_plan(entries, options, arguments.schedule_from(args)), args)
+    return emit(run_plan(entries, options, arguments.schedule_from(args)), args, baseline)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from foldproof.semantics.errors import InputError, Span
+from foldproof.semantics.ir.limits import MAX_CHARACTERS
+from foldproof.semantics.ir.reader import split_chunks
 from foldproof.validator.loading.flags import MARKER
-
-MAX_BYTES = 256 << 20
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,6 @@ class Text:
     first_line: int = 1
 
     def chunks(self, marker: str | None = MARKER) -> list[Text]:
-        from foldproof.semantics.ir.reader import split_chunks
-
         if marker is None:
             return [self]
         text = self.text if marker == MARKER else self.text.replace(MARKER, "// ").replace(marker, MARKER)
@@ -40,11 +38,11 @@ def read_text(path: str | Path) -> Text:
     name = "<stdin>" if piped else str(path)
     try:
         with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
-            text = file.read(MAX_BYTES + 1)
+            text = file.read(MAX_CHARACTERS + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"cannot read {name}: it is not UTF-8 text ({error.reason})") from None
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB")
+    if len(text) > MAX_CHARACTERS:
+        raise InputError(f"{name} is larger than the limit of {MAX_CHARACTERS >> 20} MB")
     return Text(name, text)

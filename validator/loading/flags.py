@@ -13,6 +13,7 @@ _OUTPUT = re.compile(
     r"|split-input-file|mlir-(print|elide|pretty|use-nameloc).*"
 )
 _READING = re.compile(r"allow-unregistered-dialect|load-dialect-plugin|irdl-file|no-implicit-module")
+_SETTING = re.compile(rf"{_READING.pattern}|load.*|mlir-.*|.*-file|log-.*|dump-pass-pipeline|verify-roundtrip|debug.*")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,11 @@ class Flag:
     @property
     def name(self) -> str:
         return self.words[0].lstrip("-").partition("=")[0]
+
+    @property
+    def is_setting(self) -> bool:
+        """Whether it is known not to name a pass."""
+        return bool(_SETTING.fullmatch(self.name))
 
     @property
     def value(self) -> str:

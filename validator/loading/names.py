@@ -1,23 +1,16 @@
-"""Giving the user's value names and lines back to a module that was read through mlir-opt.
-
-mlir-opt is asked for locations. Its generic print ends the last line of each op with one, so the locations come in the
-order in which the ops end.
-"""
+"""Giving the user's value names and lines back to a module that mlir-opt printed with its locations."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from foldproof.semantics.errors import Span
-from foldproof.semantics.ir.ops import SSA, Block, Op
+from foldproof.semantics.ir.ops import SSA, Op
 from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.opt import PLACE, line_of
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _TOKEN = re.compile(rf"{_STRING}|//.*|\bloc\(|[()]")
-_ALIAS = re.compile(r"^(#loc\d*) = loc\((.*)\)\n?", re.M)
-_TRAILING = re.compile(r" loc\((#loc\d*)\)$", re.M)
-_ARGUMENT = re.compile(rf" loc\((#loc\d*|unknown|{_STRING}:\d+:\d+)\)(?=, %|\):)")
 _PLACE = re.compile(PLACE)
 _RESULTS = re.compile(r"((?:%[\w$.-]+(?::\d+)?\s*,?\s*)+)=\s*$")
 _NAME = re.compile(r"(%[\w$.-]+)(?::(\d+)(?![\w<]))?")
@@ -43,43 +36,25 @@ def without_locations(chunk: Text) -> Text:
     return replace(chunk, text="".join(parts) + text[kept:])
 
 
-class Origins:
-    """A generic print with locations, taken apart."""
+def restore(module: Op, chunk: Text) -> None:
+    """A value that the user did not name keeps mlir-opt's name, with a prime to tell it from the user's."""
+    lines = chunk.text.split("\n")
 
-    def __init__(self, printed: str, chunk: Text) -> None:
-        self.chunk = chunk
-        self.lines = chunk.text.split("\n")
-        self.aliases = dict(_ALIAS.findall(printed))
-        self.ops = _TRAILING.findall(printed)
-        bare = _TRAILING.sub("", printed)
-        self.arguments = _ARGUMENT.findall(bare)
-        self.text = _ARGUMENT.sub("", bare)
-        """The print without the locations of ops and arguments."""
-
-    def restore(self, module: Op) -> None:
-        ops = list(_as_they_end(module))
-        blocks = list(_blocks(module))
-        arguments = [argument for block in blocks for argument in block.arguments]
-        if len(ops) != len(self.ops) or len(arguments) != len(self.arguments):
-            return
-        names: dict[SSA, str] = {}
-        for op, location in zip(ops, self.ops, strict=True):
-            op.span = self._span(location)
-            if op.span:
-                names.update(_names_in(op, op.span))
-        for argument, location in zip(arguments, self.arguments, strict=True):
-            span = self._span(location)
-            if span and (name := _NAME.match(span.text, span.column - 1)):
-                names[argument] = name[1]
-        for value in (*arguments, *(result for op in ops for result in op.results)):
-            value.name = names.get(value, value.name + "'")
-
-    def _span(self, location: str) -> Span | None:
-        place = _PLACE.search(self.aliases.get(location, location))
-        number = line_of(place) - self.chunk.first_line if place else -1
-        if not place or not 0 <= number < len(self.lines):
+    def in_chunk(origin: Span | None) -> Span | None:
+        place = origin and _PLACE.fullmatch(str(origin))
+        if not place or not 0 <= (number := line_of(place) - chunk.first_line) < len(lines):
             return None
-        return Span(self.chunk.file, line_of(place), int(place["column"]), self.lines[number])
+        return Span(chunk.file, line_of(place), int(place["column"]), lines[number])
+
+    for op in module.walk():
+        op.span = in_chunk(op.origin)
+        names = dict(_names_in(op, op.span)) if op.span else {}
+        arguments = [argument for region in op.regions for block in region.blocks for argument in block.arguments]
+        for argument in arguments:
+            if (span := in_chunk(argument.origin)) and (name := _NAME.match(span.text, span.column - 1)):
+                names[argument] = name[1]
+        for value in (*op.results, *arguments):
+            value.name = names.get(value, value.name + "'")
 
 
 def _names_in(op: Op, span: Span) -> Iterator[tuple[SSA, str]]:
@@ -94,21 +69,3 @@ def _names_in(op: Op, span: Span) -> Iterator[tuple[SSA, str]]:
         bound = _BINDING.findall(span.text[span.column :].partition("{")[0])
         if len(bound) == len(arguments):
             yield from zip(arguments, bound, strict=True)
-
-
-def _as_they_end(module: Op) -> Iterator[Op]:
-    order, pending = [], [module]
-    while pending:
-        op = pending.pop()
-        order.append(op)
-        pending += (inner for region in op.regions for block in region.blocks for inner in block.ops)
-    return reversed(order)
-
-
-def _blocks(module: Op) -> Iterator[Block]:
-    """In the order of the text."""
-    pending = [block for region in reversed(module.regions) for block in reversed(region.blocks)]
-    while pending:
-        block = pending.pop()
-        yield block
-        pending += reversed([inner for op in block.ops for region in op.regions for inner in region.blocks])

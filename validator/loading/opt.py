@@ -21,7 +21,7 @@ from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.flags import MARKER
 
 # mlir-opt 22 counts lines from the start of the file, and older ones from the start of the chunk.
-PLACE = r'(?:within split at <stdin>:(?P<offset>\d+) offset |<stdin>)"?:(?P<line>\d+):(?P<column>\d+)'
+PLACE = r"(?:within split at <stdin>:(?P<offset>\d+) offset |<stdin>):(?P<line>\d+):(?P<column>\d+)"
 _ERROR = re.compile(rf"^(?:{PLACE}|(?P<elsewhere>.*?)): error: (?P<message>.*)", re.M)
 _SEPARATOR = re.compile(rf"^{MARKER}$", re.M)
 # Passes may print anything before the module. The generic print is aliases, one op, and then aliases and resources.
@@ -145,7 +145,7 @@ def line_of(place: re.Match[str]) -> int:
 
 
 def _joined(chunks: Sequence[Text]) -> tuple[str, list[int]]:
-    """The chunks with markers between them, and the line at which each starts: its line in the file, if that is free."""
+    """The chunks with markers between them, and the line where each starts: as in its file, if that is free."""
     parts, starts, line = [], [], 1
     for number, chunk in enumerate(chunks):
         gap = max(chunk.first_line - line, 0)

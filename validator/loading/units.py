@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
 from foldproof.semantics.errors import InputError
@@ -11,7 +12,7 @@ from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.reader import NeedsTool, read
 from foldproof.validator.loading import flags as opt_flags
 from foldproof.validator.loading.files import Text
-from foldproof.validator.loading.opt import Opt, OptCrashed, OptFailed
+from foldproof.validator.loading.opt import Opt, OptCall, OptCrashed, OptFailed
 from foldproof.validator.loading.outline import Extent, outline, without
 
 MAX_RETRIES = 32
@@ -39,7 +40,16 @@ class Unit:
 
 
 def load(chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = ()) -> list[Unit]:
-    return complete([read_unit(chunk) for chunk in chunks], opt, flags)
+    with loading(chunks, opt, flags) as units:
+        return units()
+
+
+@contextmanager
+def loading(chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = ()) -> Iterator[Callable[[], list[Unit]]]:
+    """As `load`, but mlir-opt works in the background until the units are asked for."""
+    units = [read_unit(chunk) for chunk in chunks]
+    with through_tool(units, [isinstance(unit.error, NeedsTool) for unit in units], opt, flags) as completed:
+        yield completed
 
 
 def read_unit(chunk: Text) -> Unit:
@@ -52,39 +62,44 @@ def read_unit(chunk: Text) -> Unit:
     return Unit(chunk, parsed.module, faults)
 
 
-def complete(units: Sequence[Unit], opt: Opt, flags: Sequence[str] = ()) -> list[Unit]:
-    """Read the units that need it through mlir-opt, in one call."""
-    numbers = [number for number, unit in enumerate(units) if isinstance(unit.error, NeedsTool)]
-    done = dict(zip(numbers, through_tool([units[number] for number in numbers], opt, flags), strict=True))
-    return [done.get(number, unit) for number, unit in enumerate(units)]
-
-
-def through_tool(units: Sequence[Unit], opt: Opt, flags: Sequence[str]) -> list[Unit]:
-    if not units:
-        return []
-    from foldproof.validator.loading.names import Origins, without_locations
+@contextmanager
+def through_tool(
+    units: Sequence[Unit], wanted: Sequence[bool], opt: Opt, flags: Sequence[str]
+) -> Iterator[Callable[[], list[Unit]]]:
+    """Read the wanted units again, from one generic print by mlir-opt."""
+    if not any(wanted):
+        yield lambda: list(units)
+        return
+    from foldproof.validator.loading.names import restore, without_locations
 
     reading = opt_flags.for_reading(flags)
     if not opt_flags.find(reading, "allow-unregistered-dialect"):
         reading.append("--allow-unregistered-dialect")
     reading.append("--mlir-print-debuginfo")
-    chunks = [without_locations(unit.text) for unit in units]
-    try:
-        outputs = opt.run(chunks, reading)
-    except InputError as error:
-        return [_without_tool(unit, error) for unit in units]
-    loaded = []
-    for unit, chunk, first in zip(units, chunks, outputs, strict=True):
-        _, output, faults = salvage(chunk, first, opt, reading)
+    chunks = {number: without_locations(unit.text) for number, unit in enumerate(units) if wanted[number]}
+
+    def reread(number: int, first: str | OptFailed) -> Unit:
+        text = units[number].text
+        _, output, faults = salvage(chunks[number], first, opt, reading)
         if isinstance(output, OptFailed):
-            loaded.append(Unit(unit.text, None, error=output))
-            continue
-        origins = Origins(output, chunk)
-        printed = read_unit(Text(f"{chunk.file} (as mlir-opt prints it)", origins.text))
+            return Unit(text, None, error=output)
+        printed = read_unit(Text(f"{text.file} (as mlir-opt prints it)", output))
         if printed.module:
-            origins.restore(printed.module)
-        loaded.append(Unit(unit.text, printed.module, faults + printed.faults, printed.error))
-    return loaded
+            restore(printed.module, text)
+        return Unit(text, printed.module, faults + printed.faults, printed.error)
+
+    def completed(call: OptCall) -> list[Unit]:
+        outputs = dict(zip(chunks, call.outputs(), strict=True))
+        return [reread(number, outputs[number]) if wanted[number] else unit for number, unit in enumerate(units)]
+
+    with ExitStack() as stack:
+        try:
+            call = stack.enter_context(opt.start(list(chunks.values()), reading))
+        except InputError as error:
+            failed = [_without_tool(unit, error) if wanted[number] else unit for number, unit in enumerate(units)]
+            yield lambda: failed
+        else:
+            yield lambda: completed(call)
 
 
 def salvage(

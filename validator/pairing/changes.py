@@ -4,10 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from foldproof.semantics.ir.attributes import Attribute
 from foldproof.semantics.ir.compare import same
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.program import Scope
 from foldproof.validator.pairing.symbols import Symbol, Symbols
 
 Link = tuple[Symbol, Symbol]
@@ -21,7 +19,7 @@ def changed(links: Iterable[Link], source: Symbols, target: Symbols, broken: Col
     differing = []
     while pending:
         link = before, after = pending.pop()
-        if not _same_but_for_name(before.op, after.op) or _context(before.scope) != _context(after.scope):
+        if not _same_but_for_name(before.op, after.op) or before.context != after.context:
             differing.append(link)
             continue
         for _, reference in before.references:
@@ -46,13 +44,3 @@ def _same_but_for_name(before: Op, after: Op) -> bool:
     if name is not None and name != after.attributes.get("sym_name"):
         after = replace(after, attributes={**after.attributes, "sym_name": name})
     return before is after or same(before, after)
-
-
-def _context(scope: Scope | None) -> list[dict[str, Attribute]]:
-    """The attributes of the enclosing modules, which hold data layouts and target descriptions."""
-    found = []
-    while scope:
-        if attributes := {key: value for key, value in scope.op.attributes.items() if not key.startswith("sym_")}:
-            found.append(attributes)
-        scope = scope.parent
-    return found

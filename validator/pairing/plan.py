@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.program import FUNCTIONS
+from foldproof.validator.loading.opt import Opt
 from foldproof.validator.loading.outline import outline
 from foldproof.validator.loading.units import Fault, Unit
 from foldproof.validator.pairing.callers import judges
@@ -22,6 +23,8 @@ class Place:
     name: str
     file: str
     line: int
+    flags: str | None = field(default=None, kw_only=True)
+    """Those of the RUN line that made the target."""
 
     def result(self, verdict: Verdict, reason: str = "", changed: bool = True) -> Result:
         return Result(self.name, verdict, reason, self.file, self.line, changed)
@@ -31,10 +34,20 @@ class Place:
 
 
 @dataclass(eq=False)
+class PassRun:
+    """The run of mlir-opt that made the targets of one file."""
+
+    flags: Sequence[str]
+    opt: Opt
+
+
+@dataclass(eq=False)
 class Pair(Place):
     source: Symbol
     target: Symbol
     symbols: tuple[Symbols, Symbols]
+    units: tuple[Unit, Unit]
+    run: PassRun | None = None
 
 
 @dataclass(eq=False)
@@ -47,7 +60,7 @@ class Callee(Place):
 Entry = Pair | Callee | Result
 
 
-def by_name(source: Unit, target: Unit) -> list[Entry]:
+def by_name(source: Unit, target: Unit, run: PassRun | None = None) -> list[Entry]:
     if source.module is None or target.module is None:
         error = source.error if target.module else target.error
         assert error is not None
@@ -69,7 +82,8 @@ def by_name(source: Unit, target: Unit) -> list[Entry]:
             judged = [entry for caller in callers[symbol] if not isinstance(entry := entries[caller], Callee)]
             entries[symbol] = Callee(place.name, place.file, place.line, judged)
         elif symbol in partner:
-            entries[symbol] = Pair(place.name, place.file, place.line, symbol, partner[symbol], (before, after))
+            sides = symbol, partner[symbol], (before, after), (source, target)
+            entries[symbol] = Pair(place.name, place.file, place.line, *sides, run)
         elif symbol.is_private and symbol.name not in declared:
             entries[symbol] = place.result("proved", "it is private, and was removed")
         else:
@@ -118,7 +132,8 @@ def within(unit: Unit) -> list[Entry]:
             missing = f"there is no @{name} to pair with @{symbol.name}"
             entries.append(place.failed(broken[name]) if name in broken else _unpaired(place, missing))
         elif (symbol, partner[symbol]) in touched:
-            entries.append(Pair(place.name, place.file, place.line, symbol, partner[symbol], (symbols, symbols)))
+            sides = symbol, partner[symbol], (symbols, symbols), (unit, unit)
+            entries.append(Pair(place.name, place.file, place.line, *sides))
         else:
             entries.append(_unchanged(place))
     for symbol in symbols.definitions:

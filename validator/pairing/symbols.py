@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from foldproof.semantics.ir.attributes import ArrayAttr, Attribute, DictAttr, OtherAttr, StringAttr, SymbolRef
+from foldproof.semantics.ir.compare import fingerprint
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.program import FUNCTIONS, Function, Scope, symbol_name
 
@@ -40,6 +41,21 @@ class Symbol:
     def function(self) -> Function:
         return Function(self.op, self.scope)
 
+    @property
+    def context(self) -> list[dict[str, Attribute]]:
+        """The attributes of the enclosing modules, which hold data layouts and target descriptions."""
+        found = []
+        scope: Scope | None = self.scope
+        while scope:
+            if attributes := {key: value for key, value in scope.op.attributes.items() if not key.startswith("sym_")}:
+                found.append(attributes)
+            scope = scope.parent
+        return found
+
+    @cached_property
+    def digest(self) -> str:
+        return f"{fingerprint(self.op)[0]} {self.context!r}"
+
     @cached_property
     def references(self) -> list[tuple[Op, SymbolRef]]:
         """Each use of a symbol, with the op that makes it."""
@@ -65,6 +81,21 @@ class Symbols:
     def target_of(self, user: Symbol, reference: SymbolRef) -> Symbol | None:
         op = user.resolve(reference)
         return self.by_op.get(op) if op else None
+
+    def digest(self, root: Symbol) -> str:
+        """Of a symbol and all that it reaches, and of what each reference leads to."""
+        reached, numbers, parts = [root], {root: 0}, []
+        for symbol in reached:
+            parts.append(symbol.digest)
+            for _, reference in symbol.references:
+                if target := self.target_of(symbol, reference):
+                    if numbers.setdefault(target, len(reached)) == len(reached):
+                        reached.append(target)
+                    parts.append(str(numbers[target]))
+                else:
+                    op = symbol.resolve(reference)
+                    parts.append(fingerprint(op)[0] if op else "none")
+        return "\n".join(parts)
 
 
 def references_of(op: Op) -> Iterator[SymbolRef]:

@@ -8,9 +8,13 @@ from collections import deque
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from foldproof.validator.workers.process import Call, Failure, Worker
+from foldproof.validator.result import Result
+from foldproof.validator.workers.process import Call, Failure, Slot, worth_retrying
+
+if TYPE_CHECKING:
+    from foldproof.validator.workers.memo import Memo
 
 T = TypeVar("T")
 
@@ -28,6 +32,10 @@ class Job(Generic[T]):
     """The seconds that `run` means to keep to. Shortly after them it is ended."""
     failed: Callable[[str], T]
     """Makes the outcome of a job that gave none, from the reason."""
+    key: Callable[[], str] | None = None
+    """For a job whose outcome is a `Result`: all that decides it, as text. With none, it is never cached."""
+    replay: Callable[[Result], T | None] | None = None
+    """Confirms a cached refutation, in a worker. If it gives None, `run` is called after all."""
 
 
 @dataclass(frozen=True)
@@ -56,10 +64,14 @@ class Interrupted(KeyboardInterrupt):
 def run_jobs(jobs: Sequence[Job[T]], schedule: Schedule) -> list[T]:
     """The outcome of each job, in the order of the jobs."""
     done: dict[int, T] = {}
-    calls = [(job.run, job.timeout * 1.05 + 1) for job in jobs]
+    memo = _memo(jobs, schedule)
     try:
+        runs = memo.recall(done) if memo else {number: job.run for number, job in enumerate(jobs)}
+        numbers = list(runs)
+        calls = [(run, jobs[number].timeout * 1.05 + 1) for number, run in runs.items()]
         with closing(_finished(calls, schedule)) as finished:
-            for number, outcome in finished:
+            for position, outcome in finished:
+                number = numbers[position]
                 done[number] = jobs[number].failed(outcome.reason) if isinstance(outcome, Failure) else outcome
                 if schedule.progress:
                     schedule.progress(len(done), len(jobs))
@@ -67,7 +79,22 @@ def run_jobs(jobs: Sequence[Job[T]], schedule: Schedule) -> list[T]:
         if schedule.progress:
             schedule.progress(len(jobs), len(jobs))
         raise Interrupted([done[n] if n in done else job.failed("interrupted") for n, job in enumerate(jobs)]) from None
+    finally:
+        if memo:
+            memo.store(done)
     return [done[number] for number in range(len(jobs))]
+
+
+def _memo(jobs: Sequence[Job[Any]], schedule: Schedule) -> Memo | None:
+    if (
+        not schedule.cache
+        or os.environ.get("FOLDPROOF_NO_CACHE", "0") not in ("", "0")
+        or not any(job.key for job in jobs)
+    ):
+        return None
+    from foldproof.validator.workers.memo import Memo
+
+    return Memo(jobs)
 
 
 def cores() -> int:
@@ -81,31 +108,6 @@ def _finished(calls: Sequence[Call], schedule: Schedule) -> Generator[tuple[int,
         return on_cluster(calls, schedule.scheduler, schedule.memory)
     count = min(schedule.jobs or cores(), len(calls))
     return _on_many(calls, count, schedule.memory) if count > 1 else _on_one(calls, schedule.memory)
-
-
-class Slot:
-    """A place for one worker, which is started when it is needed and replaced when it dies."""
-
-    def __init__(self, calls: Sequence[Call], memory: int) -> None:
-        self.calls, self.memory = calls, memory
-        self.worker: Worker | None = None
-
-    def ready(self) -> Worker:
-        if self.worker is None or not self.worker.alive:
-            self.worker = Worker(self.calls, self.memory)
-        return self.worker
-
-    def run(self, number: int) -> object:
-        outcome = self.ready().run(number)
-        return self.ready().run(number) if _worth_retrying(outcome) else outcome
-
-    def close(self) -> None:
-        if self.worker:
-            self.worker.close()
-
-
-def _worth_retrying(outcome: object) -> bool:
-    return isinstance(outcome, Failure) and outcome.retry
 
 
 def _on_one(calls: Sequence[Call], memory: int) -> Generator[tuple[int, Any], None, None]:
@@ -134,7 +136,7 @@ def _on_many(calls: Sequence[Call], count: int, memory: int) -> Generator[tuple[
             for future in wait(running, WORTH_MORE_WORKERS if spare else None, FIRST_COMPLETED).done:
                 number, slot = running.pop(future)
                 idle.append(slot)
-                if _worth_retrying(future.result()) and number not in retried:
+                if worth_retrying(future.result()) and number not in retried:
                     retried.add(number)
                     waiting.appendleft(number)
                 else:

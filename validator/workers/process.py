@@ -8,16 +8,21 @@ import pickle
 import resource
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NoReturn
+from typing import BinaryIO, NoReturn, Protocol
 
 from foldproof.semantics.terms.term import forget_unused
 
 Call = tuple[Callable[[], object], float]
 """A function, and the seconds that it may take."""
+
+
+class Calls(Protocol):
+    def __getitem__(self, number: int, /) -> Call: ...
+
 
 _parent_ends: set[int] = set()
 """A child closes these, so that each worker sees the end of its input once the parent is gone."""
@@ -33,7 +38,7 @@ class Failure:
 class Worker:
     """The child inherits the calls, so only their numbers and their outcomes cross the pipes."""
 
-    def __init__(self, calls: Sequence[Call], memory: int) -> None:
+    def __init__(self, calls: Calls, memory: int) -> None:
         requests, replies = os.pipe(), os.pipe()
         _parent_ends.update((requests[1], replies[0]))
         sys.stdout.flush()
@@ -78,7 +83,32 @@ class Worker:
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-def _serve(calls: Sequence[Call], memory: int, requests: int, replies: int) -> NoReturn:
+class Slot:
+    """A place for one worker, which is started when it is needed and replaced when it dies."""
+
+    def __init__(self, calls: Calls, memory: int) -> None:
+        self.calls, self.memory = calls, memory
+        self.worker: Worker | None = None
+
+    def ready(self) -> Worker:
+        if self.worker is None or not self.worker.alive:
+            self.worker = Worker(self.calls, self.memory)
+        return self.worker
+
+    def run(self, number: int) -> object:
+        outcome = self.ready().run(number)
+        return self.ready().run(number) if worth_retrying(outcome) else outcome
+
+    def close(self) -> None:
+        if self.worker:
+            self.worker.close()
+
+
+def worth_retrying(outcome: object) -> bool:
+    return isinstance(outcome, Failure) and outcome.retry
+
+
+def _serve(calls: Calls, memory: int, requests: int, replies: int) -> NoReturn:
     try:
         _isolate(memory)
         with os.fdopen(requests, "rb") as reader, os.fdopen(replies, "wb") as writer:
