@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, Type, element_of
@@ -14,7 +13,7 @@ from foldproof.semantics.registry import strict
 from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import Term, float_bits, floats
 from foldproof.semantics.terms.float_formats import F32, FORMATS, NEAREST, FloatFormat, Rounding
-from foldproof.semantics.terms.float_relaxed import REWRITES, relaxed
+from foldproof.semantics.terms.float_relaxed import REWRITES, ROUNDING, is_exact, relaxed
 from foldproof.semantics.terms.term import make
 
 F = TypeVar("F", bound=Callable[..., Term])
@@ -99,29 +98,20 @@ class FloatOp:
 
     def _rounded(self, operator: str, operands: tuple[Term, ...], format: FloatFormat, data: tuple[Any, ...]) -> Term:
         run, is_relaxed = self.run, not self.flags.isdisjoint(REWRITES)
-        if operator in ("fround", "frem"):
+        if operator not in ROUNDING:
             return make(operator, operands, format.width, data)
         if is_relaxed:
             run.relaxed.append(self.op)
-            if run.side == SOURCE:
+        if run.world.model is not None:
+            if is_relaxed and run.side == SOURCE:
                 run.world.shared[_SOURCE_IS_RELAXED] = True
-        if is_relaxed if run.side == SOURCE else _SOURCE_IS_RELAXED in run.world.shared:
-            self._doubt_rounding(operator, operands, format, data)
+            if is_relaxed if run.side == SOURCE else _SOURCE_IS_RELAXED in run.world.shared:
+                exact = is_exact(operator, operands, format.width, data)
+                approximate = operator == "fsqrt" and "afn" in self.flags
+                run.doubt_if(~exact | approximate, "fast-math flags let them differ where a result is not exact")
         if is_relaxed:
             return relaxed(operator, operands, format.width, data, self.flags)
         return make(operator, operands, format.width, data)
-
-    def _doubt_rounding(self, operator: str, operands: tuple[Term, ...], format: FloatFormat, data: Any) -> None:
-        """Once the source may be rewritten, only runs with exact and finite arithmetic show a fault."""
-        if self.run.depth and self.run.world.model is None:
-            return
-        if operator == "ffunction" or (operator == "fsqrt" and "afn" in self.flags):
-            self.run.doubt_if(t.TRUE, "fast-math flags let a function be approximated")
-            return
-        down, up = (make(operator, operands, format.width, (*data[:-1], mode)) for mode in ("downward", "upward"))
-        exact = float_bits.equal(format, down, up) & float_bits.is_finite(format, up)
-        exact &= t.all_of(float_bits.is_finite(self.format, operand) for operand in operands)
-        self.run.doubt_if(~exact, "fast-math flags let rounding, infinities and NaNs differ")
 
 
 def float_op(*names: str, moves: bool = False, zero_signs: Collection[int] = ()) -> Callable[[F], F]:
@@ -137,9 +127,9 @@ def float_op(*names: str, moves: bool = False, zero_signs: Collection[int] = ())
             this, operands = FloatOp(run, op), list(values)
             for number, format in enumerate(this.formats if this.flags else ()):
                 if format:
-                    this.check(format, operands[number], "an operand")
                     if "nsz" in this.flags and not moves:
                         operands[number] = float_bits.strip_zero(format, operands[number])
+                    this.check(format, operands[number], "an operand")
                     if number in zero_signs:
                         operands[number] = this.signed_freely(format, operands[number])
             result = function(this, *operands)

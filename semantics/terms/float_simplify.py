@@ -33,13 +33,13 @@ def _has_one_form(format: FloatFormat) -> bool:
     return not format.stores_leading_bit
 
 
-def _is_negation(format: FloatFormat, a: Term) -> bool:
+def is_negation(format: FloatFormat, a: Term) -> bool:
     return format.has_minus_zero and a.op == "xor" and a.args[1].value == format.sign_mask
 
 
 def _without_negations(format: FloatFormat, a: Term, b: Term) -> Operands:
     """The operands of a product or a quotient, where two signs cancel or a constant can take one."""
-    signs = [_is_negation(format, x) for x in (a, b)]
+    signs = [is_negation(format, x) for x in (a, b)]
     if any(signs) and all(sign or x.value is not None for sign, x in zip(signs, (a, b), strict=True)):
         return tuple(x.args[0] if sign else negate(format, x) for sign, x in zip(signs, (a, b), strict=True))
     return a, b
@@ -154,7 +154,7 @@ def _narrowed(wide: FloatFormat, narrow: FloatFormat, a: Term) -> Term | None:
         return a.args[0]
     if a.value is not None and wide.convert(narrow, narrow.convert(wide, a.value)) == a.value:
         return floats.convert(wide, narrow, a)
-    if _is_negation(wide, a) and narrow.has_minus_zero and (inner := _narrowed(wide, narrow, a.args[0])) is not None:
+    if is_negation(wide, a) and narrow.has_minus_zero and (inner := _narrowed(wide, narrow, a.args[0])) is not None:
         return negate(narrow, inner)
     return None
 

@@ -1,25 +1,32 @@
 """Constants of llvm and spirv, and their casts between types of the same size."""
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.aggregates import members, rebitcast
 from foldproof.semantics.conversions import convert
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import constant, poison_of
-from foldproof.semantics.ir.attributes import Attribute, DenseElements
+from foldproof.semantics.ir.attributes import ArrayAttr, Attribute, DenseElements
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.ir.types import OtherType, Type, VectorType, element_of
+from foldproof.semantics.ir.types import OtherType, Type, element_of
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import Run
-from foldproof.semantics.values import Scalar, Shaped, Value
+from foldproof.semantics.values import Record, Scalar, Shaped, Value
 
 
 @op("llvm.mlir.constant", "spirv.Constant")
 def constant_(run: Run, op: Op) -> Value:
-    value = op.need("value", Attribute)
-    if not isinstance(op.type, OtherType):
-        return constant(run, value, op.type)
-    if not isinstance(value, DenseElements):
-        raise Unsupported(f"a constant of type {op.type}")
-    return convert(run, constant(run, value, value.type), value.type, op.type)
+    return _constant(run, op.need("value", Attribute), op.type)
+
+
+def _constant(run: Run, value: Attribute, type: Type) -> Value:
+    if not isinstance(type, OtherType):
+        return constant(run, value, type)
+    if isinstance(value, DenseElements):
+        return convert(run, constant(run, value, value.type), value.type, type)
+    fields = members(type)
+    if not isinstance(value, ArrayAttr) or fields is None or len(fields) != len(value.items):
+        raise Unsupported(f"a constant of type {type}")
+    return Record([_constant(run, item, field) for item, field in zip(value.items, fields, strict=True)])
 
 
 @op("llvm.mlir.poison")
@@ -45,17 +52,9 @@ def zero(run: Run, op: Op) -> Value:
 
 @op("llvm.bitcast", "spirv.Bitcast")
 def bitcast(run: Run, op: Op, value: Value) -> Value:
-    """A scalar is cast as a vector of one element."""
     source, target = op.operands[0].type, op.type
     if isinstance(element_of(source), OtherType) or isinstance(element_of(target), OtherType):
         raise Unsupported(f"{op.name} from {source} to {target}")
     if getattr(source, "shape", None) == getattr(target, "shape", None):
         return value
-    if isinstance(scalar := value, Scalar):
-        value = Shaped([run.index(1)], lambda _: scalar)
-    result: Shaped = run.apply("vector.bitcast", [value], [_as_vector(source)], _as_vector(target))
-    return result if isinstance(target, VectorType) else result.at([run.index(0)])
-
-
-def _as_vector(type: Type) -> VectorType:
-    return type if isinstance(type, VectorType) else VectorType((1,), type)
+    return rebitcast(run, value, target)

@@ -1,0 +1,1 @@
+"""Refinement when ops carry fast-math flags that permit rewrites."""

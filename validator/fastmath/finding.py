@@ -1,0 +1,88 @@
+"""The verdict on a pair with fast-math flags: a strict proof, one modulo rewrites, or an exact counterexample."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.terms import Term
+from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact, strict
+from foldproof.semantics.values import Scalar, Shaped
+from foldproof.validator.fastmath.align import Alignment
+from foldproof.validator.fastmath.forms import operation_of
+from foldproof.validator.refinement import finding
+from foldproof.validator.refinement.compare import Comparison
+from foldproof.validator.refinement.execution import Execution, Pair
+from foldproof.validator.refinement.problem import Problem, compare, pose
+from foldproof.validator.refinement.search import search
+from foldproof.validator.result import Result
+
+ASSUMPTION = "float expressions were rewritten as the source's fast-math flags, or its unordered reductions, permit"
+_GAINED = "the target has a fast-math flag, or an unordered reduction, where the source has none"
+_ROUNDS = "no rewrite that the source's fast-math flags permit was found to give the target, and no exact run differs"
+
+
+def judge(pair: Pair, execution: Execution) -> Result:
+    comparison = compare(execution)
+    alignment = Alignment(_target_terms(execution, comparison), execution.world.check_time)
+    dropped = _pose(execution, comparison, alignment.dropped)
+    rewritten = dropped if dropped.goal is t.FALSE else _pose(execution, comparison, alignment.rewritten)
+    attempts = [(dropped, 0.7)] if rewritten.goal is dropped.goal else [(dropped, 0.1), (rewritten, 0.7)]
+    for problem, share in attempts:
+        answer = search(problem, _part(pair, share).budget)
+        if answer.status == "unsat":
+            result = finding.holds(pair, execution, problem, answer)
+            result.assumptions += [] if problem is dropped else [ASSUMPTION]
+            return result
+
+    plain = _pose(execution, comparison, lambda terms: t.rewrite(terms, strict))
+    if execution.source.run.relaxed:
+        pair, plain = _part(pair, 0.5), replace(plain, goal=plain.goal & _free_of_rounding(dropped.goal))
+    result = finding.judge(pair, execution, plain)
+    if result.verdict in ("refuted", "unsupported"):
+        return result
+    if execution.source.run.relaxed:
+        return Result("", "unknown", answer.reason if answer.status == "unknown" else _ROUNDS)
+    return result if result.verdict == "unknown" else Result("", "unknown", _GAINED)
+
+
+def _part(pair: Pair, share: float) -> Pair:
+    now = time.monotonic()
+    return replace(pair, budget=replace(pair.budget, deadline=now + share * (pair.budget.deadline - now)))
+
+
+def _target_terms(execution: Execution, comparison: Comparison) -> list[Term]:
+    run = execution.target.run
+    terms = [run.path, run.cut_off, *(condition.holds for condition in (*run.ub, *run.aborts))]
+    terms += [term for event in run.events for term in (event.happens, event.position)]
+    for seen in (*execution.target.seen, *(seen for event in run.events for seen in event.seen)):
+        terms += [seen.when, *((*seen.value.shape, seen.value.invalid) if isinstance(seen.value, Shaped) else ())]
+    return terms + [term for match in comparison.matches for term in (match.target.bits, match.target.poison)]
+
+
+def _pose(execution: Execution, comparison: Comparison, change: Callable[[Sequence[Term]], list[Term]]) -> Problem:
+    """The problem after one change to all of its terms."""
+    run = execution.source.run
+    terms = [run.cut_off, *(condition.holds for condition in (*run.ub, *comparison.failures))]
+    for match in comparison.matches:
+        terms += [match.when, match.source.bits, match.source.poison, match.target.bits, match.target.poison]
+    new = dict(zip(terms, change(terms), strict=True))
+    changed = Comparison()
+    changed.failures = [replace(failure, holds=new[failure.holds]) for failure in comparison.failures]
+    for match in comparison.matches:
+        source, target = (Scalar(new[value.bits], new[value.poison]) for value in (match.source, match.target))
+        changed.matches.append(replace(match, when=new[match.when], source=source, target=target))
+    problem = pose(execution, changed)
+    return replace(problem, hazards=[new[hazard] for hazard in problem.hazards])
+
+
+def _free_of_rounding(goal: Term) -> Term:
+    """This only steers the search. Whether a counterexample counts is settled when it is replayed."""
+    conditions = []
+    for term in t.subterms([goal], lambda term: term.op != "fold"):
+        op, data = operation_of(term)
+        if op in ROUNDING - {"ffunction"}:
+            conditions.append(is_exact(op, term.args, term.width, data))
+    return t.rewrite([t.all_of(conditions)], strict)[0]
