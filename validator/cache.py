@@ -71,9 +71,9 @@ def _opened() -> Iterator[Any]:
         raise
 
 
-def _encode(key: bytes, result: Result) -> bytes | None:
+def _encode(key: bytes, result: Result) -> bytes:
     """JSON after a checksum that covers the key too, so that a damaged or misplaced entry is no entry."""
-result: Result) -> bytes | None    fields = {**vars(result), "span": None}
+    fields = {**vars(result), "span": None}
     if found := result.counterexample:
         tables = found.witness.tables if found.witness else {}
         witness = {name: (list(table.entries.items()), table.default) for name, table in tables.items()}

@@ -74,7 +74,7 @@ class PatternSearch:
         return output if isinstance(output, str) else None
 
     def _right_after(self, attempts: int) -> str | None:
-        """The IR straight after this attempt, before the folds that it makes possible. Only canonicalize can stop so."""
+        """The IR straight after this attempt, before the folds that it makes possible. Only canonicalize can stop."""
         if self.by.name != "canonicalize":
             return None
 

@@ -157,6 +157,6 @@ def internal_error(error: Exception) -> str:
     import traceback
 
     if os.environ.get("FOLDPROOF_DEBUG"):
-        return "internal error: " + "".join(traceback.format_exception(error))
+        traceback.print_exception(error)
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return f"internal error: {type(error).__name__}: {str(error)[:200]} ({Path(frame.filename).name}:{frame.lineno})"
