@@ -1,14 +1,36 @@
 """A reduction as one term: a state of several terms, stepped a number of times.
 
-`fold[level, k](count, *initial, *stepped)` is component k of the state after `count` steps. In `stepped`,
+`fold[level](count, *initial, *stepped)` is the first component of the state after `count` steps. In `stepped`,
 `bound(level, 0)` is the number of the step and `bound(level, 1 + j)` is component j. A fold's level is one above that of
 any fold inside it, so equal bodies give equal terms and no variable is captured.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache, lru_cache
+from typing import Any
 
-from foldproof.semantics.terms.term import OPERATORS, Operator, Term, const, make, node
+from foldproof.semantics.errors import OutOfBudget
+from foldproof.semantics.terms.bitvectors import eq, ite, ne
+from foldproof.semantics.terms.simplify.logic import disjuncts
+from foldproof.semantics.terms.term import FALSE, OPERATORS, TRUE, Operator, Term, const, function_of, make, node
 from foldproof.semantics.terms.traverse import substitute, subterms
+
+MOST_STEPS = 1 << 26
+"""A longer fold is not evaluated."""
+_deadline = ContextVar("deadline", default=float("inf"))
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """Raise `OutOfBudget` from the evaluation of a fold that lasts past a deadline."""
+    token = _deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
 
 
 def bound(level: int, slot: int, width: int) -> Term:
@@ -21,16 +43,28 @@ def fold(
     """Bind the variables `step` and `state` in `stepped`. Each result keeps only the components that it depends on."""
     uses = [set(subterms([term])) for term in stepped]
     results = []
-    for wanted in range(len(state)):
+    for wanted, variable in enumerate(state):
         needed = [wanted]
         for j in needed:
-            needed += [k for k, variable in enumerate(state) if k not in needed and variable in uses[j]]
-        level = 1 + max((term.data[0] for j in needed for term in uses[j] if term.op == "fold"), default=0)
-        variables = [step, *(state[j] for j in needed)]
-        names = {old: bound(level, slot, old.width) for slot, old in enumerate(variables) if old.value is None}
-        body = substitute([stepped[j] for j in needed], names)
-        results.append(make("fold", (count, *(initial[j] for j in needed), *body), state[wanted].width, (level, 0)))
+            needed += [k for k, other in enumerate(state) if k not in needed and other in uses[j]]
+        if len(needed) == 1 and variable.width == 1 and substitute([stepped[wanted]], {variable: TRUE})[0] is TRUE:
+            result = initial[wanted]
+            for part in disjuncts(substitute([stepped[wanted]], {variable: FALSE})[0]):
+                if step in subterms([part]):
+                    result |= _closed(count, [step, variable], [FALSE], [variable | part])
+                else:
+                    result |= ne(count, 0) & part
+        else:
+            variables = [step, *(state[j] for j in needed)]
+            result = _closed(count, variables, [initial[j] for j in needed], [stepped[j] for j in needed])
+        results.append(result)
     return results
+
+
+def _closed(count: Term, variables: Sequence[Term], initial: Sequence[Term], stepped: Sequence[Term]) -> Term:
+    level = 1 + max((term.data for term in subterms(stepped) if term.op == "fold"), default=0)
+    names = {old: bound(level, slot, old.width) for slot, old in enumerate(variables) if old.value is None}
+    return make("fold", (count, *initial, *substitute(stepped, names)), initial[0].width, level)
 
 
 def parts(term: Term) -> tuple[Term, tuple[Term, ...], tuple[Term, ...]]:
@@ -39,21 +73,90 @@ def parts(term: Term) -> tuple[Term, tuple[Term, ...], tuple[Term, ...]]:
     return term.args[0], term.args[1 : 1 + size], term.args[1 + size :]
 
 
-def _simplify(args: tuple[Term, ...], width: int, data: tuple[int, int]) -> Term:
-    level, size = data[0], len(args) // 2
-    count, state, stepped = args[0], list(args[1 : 1 + size]), args[1 + size :]
-    variables = [bound(level, 1 + j, term.width) for j, term in enumerate(state)]
-    if count.value == 0 or stepped[0] is variables[0]:
-        return state[0]
-    free = count.free
-    for first, later in zip(state, stepped, strict=True):
-        free |= first.free | later.free & ~(1 << level)
-    if free or count.value is None:
-        return node("fold", args, width, data, free)
-    for number in range(count.value):
-        values = {bound(level, 0, count.width): const(number, count.width), **dict(zip(variables, state, strict=True))}
-        state = substitute(stepped, values)
-    return state[0]
+def _variables(term: Term) -> list[Term]:
+    return [bound(term.data, slot, arg.width) for slot, arg in enumerate(term.args[: 1 + len(term.args) // 2])]
+
+
+def step_from(term: Term, step: Term, state: Sequence[Term]) -> list[Term]:
+    """The state after one step of a fold."""
+    return substitute(parts(term)[2], dict(zip(_variables(term), (step, *state), strict=True)))
+
+
+def _simplify(args: tuple[Term, ...], width: int, level: int) -> Term:
+    count, size = args[0], len(args) // 2
+    free = 0
+    for place, arg in enumerate(args):
+        free |= arg.free & ~(1 << level) if place > size else arg.free
+    term = node("fold", args, width, level, free)
+    _, initial, stepped = parts(term)
+    variables = _variables(term)
+    if count.value == 0 or stepped[0] is variables[1]:
+        return initial[0]
+    if count.value == 1 or set(variables[1:]).isdisjoint(_inside(term, stepped[:1])):
+        return ite(eq(count, 0), initial[0], step_from(term, count - 1, initial)[0])
+    return term if free else const(Evaluator().function(term)(*[arg.value for arg in operands(term)]), width)
+
+
+def _inside(term: Term, roots: Sequence[Term]) -> list[Term]:
+    """What one step computes, and the terms that it needs for that, operands first."""
+    seen, pending = set(roots), list(roots)
+    for part in pending:
+        if part.free >> term.data & 1:
+            fresh = [arg for arg in dict.fromkeys(operands(part)) if arg not in seen]
+            seen.update(fresh)
+            pending += fresh
+    return sorted(seen, key=lambda part: part.id)
+
+
+def operands(term: Term) -> tuple[Term, ...]:
+    """A term's operands. Those of a fold are its count, its initial state and what is the same in all its steps."""
+    return _captures(term) if term.op == "fold" else term.args
+
+
+@lru_cache(maxsize=1024)
+def _captures(term: Term) -> tuple[Term, ...]:
+    count, initial, stepped = parts(term)
+    return (count, *initial, *(part for part in _inside(term, stepped) if not part.free >> term.data & 1))
+
+
+class Evaluator:
+    """Runs folds on numbers. A fold inside another runs once for each value of its operands."""
+
+    def __init__(self) -> None:
+        self._functions: dict[Term, Callable[..., Any]] = {}
+
+    def meaning(self, term: Term) -> Callable[..., Any]:
+        """What an operator other than `fold` computes."""
+        return function_of(term.op, term.width, term.args[0].width, term.data)
+
+    def function(self, term: Term) -> Callable[..., Any]:
+        """From the values of `operands(term)` to the term's."""
+        if term not in self._functions:
+            self._functions[term] = cache(self._loop(term)) if term.op == "fold" else self.meaning(term)
+        return self._functions[term]
+
+    def _loop(self, term: Term) -> Callable[..., Any]:
+        stepped, variables = parts(term)[2], _variables(term)
+        size = len(stepped)
+        computed = [part for part in _inside(term, stepped) if part.args and part.free >> term.data & 1]
+        slots = {part: slot for slot, part in enumerate([*variables, *operands(term)[1 + size :], *computed])}
+        program = [(slots[part], self.function(part), [slots[arg] for arg in operands(part)]) for part in computed]
+        results, deadline = [slots[part] for part in stepped], _deadline.get()
+
+        def loop(count: int, *given: Any) -> Any:
+            if count > MOST_STEPS:
+                raise OutOfBudget(f"a reduction of {count} steps is too long to run")
+            values = [0, *given, *[0] * len(program)]
+            value_of = values.__getitem__
+            for values[0] in range(count):
+                if not values[0] & 255 and time.monotonic() > deadline:
+                    raise OutOfBudget("out of time while running a reduction")
+                for slot, function, args in program:
+                    values[slot] = function(*map(value_of, args))
+                values[1 : 1 + size] = map(value_of, results)
+            return values[1]
+
+        return loop
 
 
 OPERATORS["fold"] = Operator(simplify=_simplify)

@@ -1,0 +1,140 @@
+"""Stepping a few scalars over an index space, in order.
+
+A small space is unrolled. Any other becomes one `fold` for each axis, so a reduction gives the same terms whether it is
+written as one op or as a nest of loops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.lanes import lanes_of, tabulate
+from foldproof.semantics.terms import FALSE, TRUE, Term, fold
+from foldproof.semantics.terms.float_formats import FloatFormat
+from foldproof.semantics.terms.floats import any_nan, strip_nan
+from foldproof.semantics.values import Index, Scalar, count, indices
+
+if TYPE_CHECKING:
+    from foldproof.semantics.run import Condition, Run
+
+UNROLLED = 32
+"""The most steps that are spelled out."""
+
+Body = Callable[[Index, list[Scalar]], Sequence[Scalar]]
+
+
+def reduce(run: Run, space: Sequence[Term], initial: Sequence[Scalar], body: Body) -> list[Scalar]:
+    """The state after `body(index, state)` has replaced it at each index, in row-major order.
+
+    The body may use the run, for undefined behaviour, choices and branches, but may have no effects.
+    """
+    steps = 0 if any(size.value == 0 for size in space) else count(space)
+    if steps is None or steps > UNROLLED:
+        return _nest(run, space, (), list(initial), body)
+    state = list(initial)
+    for index in indices(space) if steps else ():
+        with run.at_iteration(*index):
+            state = list(body(index, state))
+    return state
+
+
+def _nest(run: Run, space: Sequence[Term], outer: Index, state: list[Scalar], body: Body) -> list[Scalar]:
+    if not space:
+        return list(body(outer, state))
+    return _Axis(run, space[0], state).reduce(lambda step, state: _nest(run, space[1:], outer + step, state, body))
+
+
+class _Axis:
+    """One fold. Its components are the bits of each scalar, then the poison of each."""
+
+    def __init__(self, run: Run, size: Term, initial: list[Scalar]) -> None:
+        self.run, self.size, self.initial = run, size, initial
+        (self.step,) = lanes_of([size], run.depth)
+        self.first = _components(initial)
+        self.variables = [
+            t.symbol(f"state {run.depth}.{number}:{term.width}", term.width) for number, term in enumerate(self.first)
+        ]
+        self.stepped: list[Term] = []
+        self.computed: dict[int, tuple[FloatFormat, Term]] = {}
+        """For a float whose NaN bits are chosen once, at the end: when a step computes it."""
+
+    def reduce(self, body: Body) -> list[Scalar]:
+        run = self.run
+        if self.size.value == 1:
+            with run.at_iteration(self.step):
+                return list(body((self.step,), self.initial))
+        tabulate(run, [self.size], lambda _: self._execute(body))
+        flags = [t.symbol(f"computed {number}", 1) for number in self.computed]
+        changes = [flag | when for flag, (_, when) in zip(flags, self.computed.values(), strict=True)]
+        final = fold.fold(
+            self.size, self.step, self.variables + flags, self.first + [FALSE] * len(flags), self.stepped + changes
+        )
+        for (number, (format, _)), changed in zip(self.computed.items(), final[len(self.first) :], strict=True):
+            result = any_nan(format, final[number], run.choice(format.width))
+            final[number] = t.ite(changed, result, self.initial[number].bits)
+        return _scalars(final[: len(self.first)])
+
+    def _execute(self, body: Body) -> list[Scalar]:
+        """Execute one step for all, and put the state that reaches it into what may go wrong there."""
+        run = self.run
+        ub, doubts = len(run.ub), len(run.doubts)
+        results = list(body((self.step,), _scalars(self.variables)))
+        self.stepped = _components(results)
+        self._postpone_nans(run.ub[ub:])
+        conditions = run.ub[ub:] + run.doubts[doubts:]
+        holds = [condition.holds for condition in conditions]
+        if not set(self.variables).isdisjoint(t.symbols(holds)):
+            so_far = fold.fold(self.step, self.step, self.variables, self.first, self.stepped)
+            holds = t.substitute(holds, dict(zip(self.variables, so_far, strict=True)))
+            for condition, term in zip(conditions, holds, strict=True):
+                condition.holds = term
+        return results
+
+    def _postpone_nans(self, ub: Sequence[Condition]) -> None:
+        """Where no step can see the bits of a NaN that an earlier one computed, only the last choice of them counts."""
+        for number, variable in enumerate(self.variables[: len(self.initial)]):
+            formats: set[FloatFormat] = set()
+            when = _when_computed(self.stepped[number], variable, formats)
+            if when is None or len(formats) != 1:
+                continue
+            (format,), probe = formats, t.symbol(f"probe:{variable.width}", variable.width)
+            terms = [*self.stepped, when, *(condition.holds for condition in ub)]
+            terms = t.substitute(terms, {variable: any_nan(format, variable, probe)})
+            terms[number] = strip_nan(format, terms[number])
+            if probe not in t.symbols(terms):
+                self.computed[number] = format, when
+                self.first[number] = _without_idle_case(strip_nan(format, self.first[number]))
+                self.stepped[number] = _without_idle_case(strip_nan(format, self.stepped[number]))
+
+
+def _when_computed(term: Term, variable: Term, formats: set[FloatFormat]) -> Term | None:
+    """When a step computes a float from its last value. None unless it otherwise keeps that value."""
+    if term is variable:
+        return FALSE
+    if term.op == "ite":
+        then, otherwise = (_when_computed(arm, variable, formats) for arm in term.args[1:])
+        return None if then is None or otherwise is None else t.ite(term.args[0], then, otherwise)
+    if term.op == "any_nan" and variable in t.symbols([term.args[0]]):
+        formats.add(term.data)
+        return TRUE
+    return None
+
+
+def _without_idle_case(term: Term) -> Term:
+    """A fold of no steps is its initial value already."""
+    if term.op == "ite" and term.args[2].op == "fold":
+        size, initial, _ = fold.parts(term.args[2])
+        if term.args[0] is t.eq(size, 0) and term.args[1] is initial[0]:
+            return term.args[2]
+    return term
+
+
+def _components(scalars: Sequence[Scalar]) -> list[Term]:
+    return [scalar.bits for scalar in scalars] + [scalar.poison for scalar in scalars]
+
+
+def _scalars(components: Sequence[Term]) -> list[Scalar]:
+    half = len(components) // 2
+    return list(map(Scalar, components[:half], components[half:]))
