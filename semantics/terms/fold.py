@@ -1,8 +1,8 @@
 """A reduction as one term: a state of several terms, stepped a number of times.
 
 `fold[level](count, *initial, *stepped)` is the first component of the state after `count` steps. In `stepped`,
-`bound(level, 0)` is the number of the step and `bound(level, 1 + j)` is component j. A fold's level is one above that of
-any fold inside it, so equal bodies give equal terms and no variable is captured.
+`bound(level, 0)` is the number of the step and `bound(level, 1 + j)` is component j. A fold's level is one above that
+of any fold inside it, so equal bodies give equal terms and no variable is captured.
 """
 
 import time
