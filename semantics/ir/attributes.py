@@ -103,6 +103,8 @@ class DenseElements(Attribute):
     """In row-major order, as in `DenseArray`. A splat has one value. A tuple, or as good as one, if it is huge."""
 
     def __str__(self) -> str:
+        if data := getattr(self.values, "data", None):
+            return f'dense<"0x{data.hex()}"> : {self.type}'
         element = element_of(self.type)
         items = [_number(value, element) for value in self.values]
         if len(items) > 1:

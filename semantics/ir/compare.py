@@ -24,8 +24,9 @@ def _outline(root: Op) -> tuple[list[object], list[SSA]]:
             numbers[value] = len(numbers)
         for region in op.regions:
             for block in region.blocks:
-                for item in (block, *block.arguments):
-                    numbers[item] = len(numbers)
+                numbers[block] = len(numbers)
+                for value in block.arguments:
+                    numbers[value] = len(numbers)
     captured = list(dict.fromkeys(value for op in ops for value in op.operands if value not in numbers))
     for value in captured:
         numbers[value] = len(numbers)

@@ -234,7 +234,7 @@ class Regions(Element):
             arguments = list(map(SSA, names, (type for types in parts.types_of(slots) for type in types)))
         span = parser.span(parser.pos)
         region = parser.region(parts.signature.name, arguments)
-        if not region.blocks and self.body.single_block:
+        if not region.blocks:
             region.blocks.append(Block())
         if self.body.implicit and not parser.is_terminated(region.blocks[-1]):
             region.blocks[-1].ops.append(_bare(self.body.terminator))

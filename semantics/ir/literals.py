@@ -26,10 +26,12 @@ _WORDS = dict.fromkeys(("true", "false", "unit"), "CONSTANT") | dict.fromkeys(
 )
 _DEPTH = dict.fromkeys("<([{", 1) | dict.fromkeys(">)]}", -1)
 _SCALAR = re.compile(r"(?:[suif]|bf)[0-9a-zA-Z]++(?![\w$.]|\s*+<)")
+_PLAIN_TYPE = re.compile(r"(?:\([\w<>?, ]*+\) -> )?+(?:\w++(?:<[\w?]++>)?+|\([\w<>?, ]*+\))(?![$.]|\s*+(?:<|->))")
+"""The commonest types, which are parsed only the first time."""
 _SCALAR_NUMBER = re.compile(rf"(-?(?:{NUMBER})) : ({_SCALAR.pattern})")
 _IN_BODY = re.compile(rf"{QUOTED}|\s++|[#!][A-Za-z_][\w$]*+(?![.<])")
 _PLACE = re.compile(rf"({QUOTED})(?::([0-9]{{1,9}})(?::([0-9]{{1,9}}))?)?|(#{SUFFIX})")
-_RESOURCE = re.compile(rf'({WORD.pattern}|{QUOTED})\s*+(?::\s*+("0x[^"]*+"))?')
+_RESOURCE = re.compile(rf'//[^\n]*+|({WORD.pattern}|{QUOTED})\s*+(?::\s*+("0x[^"]*+"))?')
 _WHAT = {"type": "a type", "attribute": "an attribute", "dictionary": "'{'"}
 
 
@@ -46,17 +48,21 @@ def _terminals() -> dict[str, str]:
     return {terminal.pattern.value: terminal.name for terminal in parser().terminals}
 
 
+def _resources(text: str) -> dict[str, str]:
+    """The data in the `{-# … #-}` section, by name. It follows its uses, so it is read first."""
+    start = next((mark.end() for mark in re.finditer(rf"{QUOTED}|//[^\n]*+|(\{{-#)", text) if mark[1]), len(text))
+    return {name.strip('"'): data for name, data in _RESOURCE.findall(text, start) if data}
+
+
 class LiteralReader(Scanner):
     def __init__(self, text: str, file: str, first_line: int = 1) -> None:
         super().__init__(text, file, first_line)
         self._aliases: dict[str, _Alias] = {}
+        self._types: dict[str, Type] = {}
         self._locations: dict[str, str] = {}
         self._origins: dict[str, Span | None] = {}
         self._expanded = self._depth = self._deepest = 0
-        self._resources: dict[str, str] = {}
-        if section := re.search(r"^[ \t]*+\{-#", self.text, re.MULTILINE) if "{-#" in self.text else None:
-            entries = _RESOURCE.findall(self.text, section.end())
-            self._resources = {name.strip('"'): data for name, data in entries if data}
+        self._resources = _resources(self.text) if "{-#" in self.text else {}
 
     def type(self) -> Type:
         """A scalar type skips the parser, so that scalar code never waits for it to load."""
@@ -67,7 +73,13 @@ class LiteralReader(Scanner):
                 return scalar_type(scalar[0])
             except ValueError as error:
                 raise self.error(str(error), start) from None
+        plain = _PLAIN_TYPE.match(self.text, start)
+        if plain and plain[0] in self._types:
+            self.advance(plain.end())
+            return self._types[plain[0]]
         type: Type = self._parse("type")
+        if plain and plain.end() == self.end:
+            self._types[plain[0]] = type
         return type
 
     def attribute(self) -> Attribute:
@@ -133,7 +145,7 @@ class LiteralReader(Scanner):
 
         from foldproof.semantics.ir.grammar import parser
 
-        state = parser().parse_interactive(start=goal)
+        state: Any = parser().parse_interactive(start=goal)
         start, self._depth, last, shaped = self.pos, 0, "", False
         try:
             while True:
@@ -147,10 +159,11 @@ class LiteralReader(Scanner):
                 self._nest(self._depth)
                 if self._depth == 0 and self._is_complete(goal, state.choices()):
                     return state.feed_eof(token)
-        except UnexpectedToken as error:
+        except UnexpectedToken:
             self.end, self.pos = before
-            marks = sorted(f"'{text}'" for text, name in _terminals().items() if name in error.expected)
-            if self.pos == start or not marks or "WORD" in error.expected:
+            accepted = state.accepts()
+            marks = sorted(f"'{text}'" for text, name in _terminals().items() if name in accepted)
+            if self.pos == start or not marks or "WORD" in accepted:
                 raise self.expected(_WHAT[goal] if self.pos == start else f"more of {_WHAT[goal]}") from None
             raise self.expected(" or ".join(marks)) from None
         except ValueError as error:

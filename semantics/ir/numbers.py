@@ -35,7 +35,7 @@ class Packed(Sequence[int]):
         return tuple(chosen) if isinstance(index, slice) else chosen
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._view())
+        yield from self._view()
 
     def _view(self) -> Any:
         return memoryview(self.data).cast(self.code)  # type: ignore[call-overload]

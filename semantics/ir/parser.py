@@ -186,7 +186,7 @@ class Parser(LiteralReader):
             self._link(op, draft.operands, names, draft, start)
             verifier.verify(op)
             is_line = line and line.span(2) == (name_start, self.end) and pieces[1::2] == draft.operands
-            if is_line and not op.regions and not op.successors:
+            if is_line and not op.regions and not op.successors and len(set(draft.operands)) == len(draft.operands):
                 self._seen[key] = draft
         self.locate(op)
         return op

@@ -25,6 +25,12 @@ def print_op(op: Op, generic: bool = False, regions: bool = True) -> str:
     return printer.op(op)
 
 
+def _has_custom_form(op: Op, entry: Entry) -> bool:
+    """A format need not cover every operand: that of `llvm.intr.assume` leaves out bundles."""
+    groups = operand_groups(op, entry.signature)
+    return bool(entry.custom) or all(f"${name}" in entry.format for name, values in groups.items() if values)
+
+
 class Printer:
     def __init__(self, generic: bool, regions: bool) -> None:
         self._generic, self._regions = generic, regions
@@ -62,7 +68,7 @@ class Printer:
         for region in op.regions:
             self.declare(region.blocks[0].arguments if region.blocks else (), group=False)
         entry = None if self._generic else lookup(op.name)
-        text = self._custom(op, entry) if entry else self._generic_form(op)
+        text = self._custom(op, entry) if entry and _has_custom_form(op, entry) else self._generic_form(op)
         self._release(taken)
         names = [self.name(value) for value in op.results]
         if names and "#" in names[0]:

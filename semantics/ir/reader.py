@@ -8,17 +8,18 @@ from dataclasses import dataclass
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir import verifier
 from foldproof.semantics.ir.attributes import Attribute
-from foldproof.semantics.ir.literals import SYMBOL, LiteralReader
+from foldproof.semantics.ir.literals import LiteralReader
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.parser import NeedsTool, Parser
-from foldproof.semantics.ir.scanner import QUOTED, plain
+from foldproof.semantics.ir.scanner import QUOTED, WORD, plain
 from foldproof.semantics.ir.symbols import faulty_functions, name_of
 from foldproof.semantics.ir.types import Type
 
 __all__ = ["Broken", "NeedsTool", "Parsed", "read", "read_attribute", "read_type", "split_chunks"]
 
 _FUNCTION = re.compile(r'(?:\w++\.)?func\b(?!\.)|"\w++\.func"')
-_NAME = re.compile(rf"[\w. \t]*+({SYMBOL.pattern})|sym_name\s*=\s*({QUOTED})")
+_CUSTOM_NAME = re.compile(rf"[\w.\s]*+@({WORD.pattern}|{QUOTED})")
+_GENERIC_NAME = re.compile(rf"sym_name\s*+=\s*+({QUOTED})")
 _LANDMARK = re.compile(
     rf"{QUOTED}|//[^\n]*+|\n[ \t]*+(?=(?P<function>{_FUNCTION.pattern})"
     r'|(?P<other>[#!][\w$.]++\s*=|module\b|"?(?!func\.|scf\.|cf\.)\w++\.\w|\{-\#))|[{}]'
@@ -137,8 +138,8 @@ class _ModuleReader(Parser):
             if mark["function"] or (mark["other"] and depth <= 0) or (depth < 0 and block is not self._top):
                 end = mark.start()
                 break
-        found = _NAME.search(self.text, start, end) if self.text[start] == '"' else _NAME.match(self.text, start, end)
-        name = self.name(found[1][1:] if found[1] else found[2]) if found else "?"
+        found = _CUSTOM_NAME.match(self.text, start, end) or _GENERIC_NAME.search(self.text, start, end)
+        name = self.name(found[1]) if found else "?"
         self._broken.append(Broken(name, error))
         self._unreadable.setdefault(block, set()).add(name)
         self.advance(end)

@@ -88,8 +88,8 @@ class Scanner:
 
     def balanced(self) -> str:
         """Pass the bracket that opens here, and return the text inside it."""
-        start, awaited = self.pos, []
-        for found in _BRACKET.finditer(self.text, start):
+        start, awaited = self.pos, [_CLOSERS[self.text[self.pos]]]
+        for found in _BRACKET.finditer(self.text, start + 1):
             mark = found[0]
             if mark in _CLOSERS:
                 awaited.append(_CLOSERS[mark])

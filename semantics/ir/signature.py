@@ -91,7 +91,7 @@ class Slot:
         if isinstance(self.rule, Type):
             return (self.rule,) * count
         var = self.rule if isinstance(self.rule, Var) else self.rule.var
-        bound = bindings.get(var.name, var.default and (var.default,))
+        bound = bindings.get(var.name, (var.default,) if var.default else None)
         return bound if bound is None or isinstance(self.rule, Var) else self.rule.apply(bound[0])
 
 
