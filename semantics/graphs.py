@@ -1,0 +1,119 @@
+"""Executing a region of several blocks. Each block runs once, or once for each trip, on all the flows that reach it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+
+from foldproof.semantics import flows, loops, registry
+from foldproof.semantics import terms as t
+from foldproof.semantics.errors import InputError, Unsupported
+from foldproof.semantics.flows import Flow
+from foldproof.semantics.ir.ops import Block, Op, Region
+from foldproof.semantics.loop_forest import Cycle, forest
+from foldproof.semantics.loops import Exits, Loop
+from foldproof.semantics.run import TRACE_LIMIT, Dead, Executed, Run, check_attributes
+from foldproof.semantics.terms import TRUE, Term
+from foldproof.semantics.values import Value
+
+Jumps = Sequence[tuple[Term, Sequence[Value]]]
+"""For each successor of a branch: when it is taken, and its arguments. Exactly one is taken."""
+_BRANCHES: dict[str, Callable[..., Jumps]] = {}
+
+
+def branch(*names: str) -> Callable[[Callable[..., Jumps]], Callable[..., Jumps]]:
+    """Give a meaning to terminators that have successors."""
+
+    def register(function: Callable[..., Jumps]) -> Callable[..., Jumps]:
+        _BRANCHES.update(dict.fromkeys(names, function))
+        registry.terminator(*names)
+        return function
+
+    return register
+
+
+def selections(selector: Term, values: Sequence[int]) -> list[Term]:
+    """When a switch takes its default, and then each of its cases. Of equal cases, the first is taken."""
+    seen, conditions = set(), []
+    for value in values:
+        case = t.const(value, selector.width)
+        conditions.append(t.FALSE if case in seen else t.eq(selector, case))
+        seen.add(case)
+    return [~t.any_of(conditions), *conditions]
+
+
+def run_graph(run: Run, region: Region, arguments: Sequence[Value]) -> list[Value]:
+    if region not in run.world.shared:
+        run.world.shared[region] = forest(region)
+    ends = _once(run, run.world.shared[region], flows.start(run, arguments))
+    if set(ends) - {None}:
+        raise InputError(f"a branch leaves its region in {run.op.name}", run.op.span)
+    return flows.finish(run, ends[None])
+
+
+def _once(run: Run, cycle: Cycle, entry: Flow) -> dict[Hashable, list[Flow]]:
+    """Execute each part once. Gives the flows to the header, to blocks outside, and (under None) out of the region."""
+    waiting: dict[Hashable, list[Flow]] = defaultdict(list, {cycle.header: [entry]})
+    for part in cycle.parts:
+        arrived = waiting.pop(part if isinstance(part, Block) else part.header, None)
+        if arrived:
+            flow = flows.merge(arrived)
+            for place, leaving in _block(run, part, flow) if isinstance(part, Block) else _loop(run, part, flow):
+                waiting[place].append(leaving)
+    return waiting
+
+
+def _block(run: Run, block: Block, flow: Flow) -> Exits:
+    try:
+        terminator = run.block(block, flow.resume(run))
+        if not terminator.successors:
+            return [(None, flow.then(run, run.leave(terminator)))]
+        jumps = _jumps(run, terminator)
+    except Dead:
+        return []
+    flow = flow.then(run, ())
+    taken = zip(terminator.successors, (flow.when(*jump) for jump in jumps), strict=True)
+    return [(successor, onward) for successor, onward in taken if onward]
+
+
+def _jumps(run: Run, op: Op) -> Jumps:
+    if not registry.has(op.name) or op.name not in _BRANCHES:
+        raise Unsupported(f"the terminator {op.name}")
+    outer, run.op = run.op, op
+    note = "undefined behaviour"
+    try:
+        jumps = _BRANCHES[op.name](run, op, *run.operands(op))
+        if len(jumps) != len(op.successors):
+            raise InputError(f"{op.name} has the wrong number of successors", op.span)
+        taken = zip(op.successors, jumps, strict=True)
+        note = "".join(f"goes to {block.label}" for block, (condition, _) in taken if condition is TRUE)
+    finally:
+        run.op = outer
+        if run.trace is not None and not run.depth and len(run.trace) < TRACE_LIMIT:
+            run.trace.append(Executed(op, (), note, tuple(trip.value or 0 for trip in run.iteration)))
+    check_attributes(op)
+    return jumps
+
+
+def _loop(run: Run, cycle: Cycle, entry: Flow) -> Exits:
+    """A value that is used after the loop leaves it in the state, so that it is merged like the rest."""
+
+    def trip(head: Flow, _: Term) -> tuple[Flow | None, Exits]:
+        for value in cycle.escaping:
+            run.env.pop(value, None)
+        ends = _once(run, cycle, head)
+        again = ends.pop(cycle.header, None)
+        kept: dict[Hashable, Value] = {value: run.env[value] for value in cycle.escaping if value in run.env}
+        exits = [(place, replace(flow, state=flow.state | kept)) for place, left in ends.items() for flow in left]
+        return flows.merge(again) if again else None, exits
+
+    exits = loops.policy(run).execute(run, Loop(trip), entry)
+    if exits and cycle.escaping:
+        last = flows.merge([replace(flow, values=()) for _, flow in exits]).state
+        run.env.update({value: last[value] for value in cycle.escaping if value in last})
+    by_place = defaultdict(list)
+    for place, flow in exits:
+        state = {key: value for key, value in flow.state.items() if key not in cycle.escaping}
+        by_place[place].append(replace(flow, state=state))
+    return [(place, flows.merge(left)) for place, left in by_place.items()]
