@@ -93,7 +93,9 @@ class FloatFormat:
 
     def overflow(self, negative: bool) -> int:
         """Infinity, or what stands for it in a format that has none."""
-        return (self.infinity or self.nan or self.largest) | (self.sign_mask if negative else 0)
+        if self.infinity is None and self.nan is not None:
+            return self.nan
+        return (self.infinity or self.largest) | (self.sign_mask if negative else 0)
 
     def round(self, significand: int, exponent: int, mode: Rounding = NEAREST) -> int:
         """The bits of `significand * 2**exponent`. A scale drops the sign."""
@@ -148,7 +150,8 @@ class FloatFormat:
             return int(text, 16)
         if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
             raise ValueError(f"{text!r} is not a value of {self.name}")
-        return self.from_float(float(text))
+        bits = self.from_float(float(text))
+        return bits | self.sign_mask if text[0] == "-" and self.is_nan(bits) else bits
 
     def show(self, bits: int) -> str:
         """The shortest literal that parses back to these bits, in hexadecimal where no decimal one does."""
