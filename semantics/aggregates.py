@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from math import gcd
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
-from foldproof.semantics.inputs import Origin, unknown
+from foldproof.semantics.inputs import Origin, shape_of, unknown
 from foldproof.semantics.ir.reader import read_type
-from foldproof.semantics.ir.types import OtherType, Type
+from foldproof.semantics.ir.types import OtherType, Type, VectorType
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Index, Record, Scalar, Shaped, Value, either
@@ -145,3 +146,24 @@ def shuffled(run: Run, a: Shaped, b: Shaped, mask: Sequence[int]) -> Shaped:
         vector, row = (a, max(number, 0)) if number < sizes[0] else (b, number - sizes[0])
         rows.append(piece(vector, (run.index(row),)[: vector.rank]).poisoned(t.const(number < 0, 1)))
     return stacked((run.index(len(mask)), *a.shape[1:]), rows)
+
+
+def rebitcast(run: Run, value: Value, type: Type) -> Value:
+    """The same bits as another type, little-endian along the last axis. A scalar counts as a vector of one."""
+    old, new = run.width(run.op.operands[0].type), run.width(type)
+    shape = shape_of(run, type) if isinstance(type, VectorType) else None
+    rank = value.rank if isinstance(value, Shaped) else 0
+    chunk, zero = gcd(old, new), run.index(0)
+
+    def element(index: Index) -> Scalar:
+        last, bits, poison = index[-1] if index else zero, t.const(0, 0), t.FALSE
+        if old == new:
+            return element_at(value, (*index[:-1], last)[:rank])
+        for step in range(new // chunk):
+            number = last * (new // chunk) + step
+            whole = element_at(value, (*index[:-1], t.udiv(number, old // chunk))[:rank])
+            chunks = [Scalar(t.extract(whole.bits, low, chunk)) for low in range(0, old, chunk)]
+            bits, poison = t.concat(nth(t.urem(number, old // chunk), chunks).bits, bits), poison | whole.poison
+        return Scalar(bits, poison)
+
+    return element(()) if shape is None else Shaped(shape, element)

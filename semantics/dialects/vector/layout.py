@@ -1,0 +1,249 @@
+"""The vector ops that only move elements."""
+
+from collections.abc import Iterator, Sequence
+from math import prod
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.aggregates import element_at, nth, rebitcast, shuffled
+from foldproof.semantics.errors import InputError, Unsupported
+from foldproof.semantics.inputs import shape_of, vscale
+from foldproof.semantics.ir.attributes import DYNAMIC
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.types import Type, VectorType
+from foldproof.semantics.registry import op
+from foldproof.semantics.run import Run
+from foldproof.semantics.terms import Term
+from foldproof.semantics.values import (
+    Index,
+    Scalar,
+    Shaped,
+    Value,
+    delinearize,
+    either,
+    in_range,
+    indices,
+    linearize,
+    same_index,
+)
+
+
+def stretched(value: Value, index: Index) -> Scalar:
+    """The element that a broadcast of the value has at an index."""
+    if not isinstance(value, Shaped):
+        return element_at(value, ())
+    pairs = zip(index[len(index) - value.rank :], value.shape, strict=True)
+    return value.at([size - 1 if size.value == 1 else position for position, size in pairs])
+
+
+@op("vector.broadcast", "vector.splat")
+def broadcast(run: Run, op: Op, source: Value) -> Value:
+    return Shaped(shape_of(run, op.type), lambda index: stretched(source, index))
+
+
+def _position(run: Run, op: Op, vector: Shaped, dynamic: Sequence[Scalar]) -> tuple[Index, Term]:
+    """The position of an extract or an insert, and when it makes the result poison."""
+    static = op.integers("static_position")
+    if static.count(DYNAMIC) != len(dynamic) or len(static) > vector.rank:
+        raise InputError(f"the position of {op.name} does not fit its operands", op.span)
+    given = iter(dynamic)
+    position = tuple(next(given).bits if part == DYNAMIC else run.index(part) for part in static)
+    return position, t.any_of(part.poison for part in dynamic) | ~in_range(position, vector.shape[: len(position)])
+
+
+def extracted(run: Run, vector: Shaped, position: Index, type: Type) -> Value:
+    if not isinstance(type, VectorType):
+        return vector.at(position)
+    kept = vector.rank - len(position)
+    return Shaped(shape_of(run, type), lambda index: vector.at(position + index[len(index) - kept :]))
+
+
+def inserted(part: Value, vector: Shaped, position: Index) -> Shaped:
+    def element(index: Index) -> Scalar:
+        here = same_index(index[: len(position)], position)
+        return either(here, lambda: stretched(part, index), lambda: vector.at(index))
+
+    return Shaped(vector.shape, element)
+
+
+@op("vector.extract")
+def extract(run: Run, op: Op, vector: Shaped, *dynamic: Scalar) -> Value:
+    position, outside = _position(run, op, vector, dynamic)
+    return extracted(run, vector, position, op.type).poisoned(outside)
+
+
+@op("vector.insert")
+def insert(run: Run, op: Op, part: Value, vector: Shaped, *dynamic: Scalar) -> Value:
+    position, outside = _position(run, op, vector, dynamic)
+    return inserted(part, vector, position).poisoned(outside)
+
+
+def lane_at(run: Run, vector: Shaped, position: Sequence[Scalar]) -> tuple[Index, Term]:
+    """The lane that an unsigned integer of any width names, and when there is none. A 0-D vector takes no position."""
+    outside = t.FALSE
+    for part, size in zip(position, vector.shape, strict=True):
+        width = max(part.width, size.width)
+        outside = part.poison | t.uge(t.zext(part.bits, width), t.zext(size, width))
+    return tuple(t.zext(part.bits, run.index_width) for part in position), outside
+
+
+@op("vector.extractelement")
+def extractelement(run: Run, op: Op, vector: Shaped, *position: Scalar) -> Value:
+    lane, outside = lane_at(run, vector, position)
+    return vector.at(lane).poisoned(outside)
+
+
+@op("vector.insertelement")
+def insertelement(run: Run, op: Op, element: Scalar, vector: Shaped, *position: Scalar) -> Value:
+    lane, outside = lane_at(run, vector, position)
+    return vector.updated(lane, element).poisoned(outside)
+
+
+def _offsets(run: Run, op: Op, rank: int) -> Index:
+    if set(op.integers("strides")) - {1}:
+        raise Unsupported(f"a stride other than 1 on {op.name}")
+    offsets = op.integers("offsets")
+    return tuple(map(run.index, offsets + (0,) * (rank - len(offsets))))
+
+
+def sliced(vector: Shaped, offsets: Index, shape: Index) -> Shaped:
+    return Shaped(shape, lambda index: vector.at([a + b for a, b in zip(index, offsets, strict=True)]))
+
+
+def overlaid(part: Shaped, vector: Shaped, offsets: Index) -> Shaped:
+    """The part covers the trailing axes."""
+    leading = vector.rank - part.rank
+
+    def element(index: Index) -> Scalar:
+        inner = [a - b for a, b in zip(index[leading:], offsets[leading:], strict=True)]
+        narrower = [axis for axis, size in enumerate(part.shape) if size is not vector.shape[leading + axis]]
+        here = t.all_of(t.ult(inner[axis], part.shape[axis]) for axis in narrower)
+        return either(
+            here & same_index(index[:leading], offsets[:leading]), lambda: part.at(inner), lambda: vector.at(index)
+        )
+
+    return Shaped(vector.shape, element)
+
+
+@op("vector.extract_strided_slice")
+def extract_strided_slice(run: Run, op: Op, vector: Shaped) -> Value:
+    op.ignore("sizes")  # The result's type repeats them.
+    return sliced(vector, _offsets(run, op, vector.rank), shape_of(run, op.type))
+
+
+@op("vector.insert_strided_slice")
+def insert_strided_slice(run: Run, op: Op, part: Shaped, vector: Shaped) -> Value:
+    return overlaid(part, vector, _offsets(run, op, vector.rank))
+
+
+def scaled_offset(run: Run, op: Op, part: Type, vector: Shaped) -> tuple[Index, Term]:
+    """Where a part of a 1-D vector starts, and when it does not fit. A scalable part scales its position too."""
+    offset = run.index(op.integer("pos"))
+    if isinstance(part, VectorType) and part.scalable:
+        offset *= vscale(run)
+    return (offset,), t.ugt(offset + shape_of(run, part)[0], vector.shape[0])
+
+
+@op("vector.scalable.extract")
+def scalable_extract(run: Run, op: Op, vector: Shaped) -> Value:
+    offset, outside = scaled_offset(run, op, op.type, vector)
+    return sliced(vector, offset, shape_of(run, op.type)).poisoned(outside)
+
+
+@op("vector.scalable.insert")
+def scalable_insert(run: Run, op: Op, part: Shaped, vector: Shaped) -> Value:
+    offset, outside = scaled_offset(run, op, op.operands[0].type, vector)
+    return overlaid(part, vector, offset).poisoned(outside)
+
+
+@op("vector.shuffle")
+def shuffle(run: Run, op: Op, a: Shaped, b: Shaped) -> Value:
+    return shuffled(run, a, b, op.integers("mask"))
+
+
+@op("vector.transpose")
+def transpose(run: Run, op: Op, vector: Shaped) -> Value:
+    permutation = op.integers("permutation" if "permutation" in op.attributes else "transp")
+    if sorted(permutation) != list(range(vector.rank)):
+        raise InputError(f"{op.name} needs a permutation of its operand's axes", op.span)
+    inverse = [permutation.index(axis) for axis in range(vector.rank)]
+    return Shaped(shape_of(run, op.type), lambda index: vector.at([index[axis] for axis in inverse]))
+
+
+def _groups(old: VectorType, new: VectorType) -> Iterator[tuple[list[int], list[int]]]:
+    """The shortest runs of axes that hold as many elements in one type as in the other. Unit axes are in none."""
+
+    def axes(type: VectorType) -> list[int]:
+        return [axis for axis, size in enumerate(type.shape) if size != 1 or axis in type.scalable]
+
+    def size(type: VectorType, group: list[int]) -> tuple[int, int]:
+        return prod(type.shape[axis] for axis in group), len(type.scalable.intersection(group))
+
+    ours, theirs = axes(old), axes(new)
+    while ours:
+        prefixes = {size(new, theirs[:end]): end for end in range(len(theirs), 0, -1)}
+        end = next(end for end in range(1, len(ours) + 1) if size(old, ours[:end]) in prefixes)
+        other = prefixes[size(old, ours[:end])]
+        yield ours[:end], theirs[:other]
+        ours, theirs = ours[end:], theirs[other:]
+
+
+@op("vector.shape_cast")
+def shape_cast(run: Run, op: Op, vector: Shaped) -> Value:
+    old, new = op.operands[0].type, op.type
+    if not isinstance(old, VectorType) or not isinstance(new, VectorType):
+        raise InputError(f"{op.name} needs vectors", op.span)
+    if (prod(old.shape), len(old.scalable)) != (prod(new.shape), len(new.scalable)):
+        raise InputError(f"{op.name} changes the number of elements", op.span)
+    shape, groups, zero = shape_of(run, new), list(_groups(old, new)), run.index(0)
+
+    def element(index: Index) -> Scalar:
+        source: dict[int, Term] = {}
+        for ours, theirs in groups:
+            position = linearize([index[axis] for axis in theirs], [shape[axis] for axis in theirs], zero.width)
+            source.update(zip(ours, delinearize(position, [vector.shape[axis] for axis in ours]), strict=True))
+        return vector.at([source.get(axis, zero) for axis in range(vector.rank)])
+
+    return Shaped(shape, element)
+
+
+@op("vector.bitcast")
+def bitcast(run: Run, op: Op, vector: Shaped) -> Value:
+    return rebitcast(run, vector, op.type)
+
+
+@op("vector.interleave")
+def interleave(run: Run, op: Op, a: Shaped, b: Shaped) -> Value:
+    def element(index: Index) -> Scalar:
+        return nth(t.urem(index[-1], 2), (a, b), (*index[:-1], t.udiv(index[-1], 2))[: a.rank])
+
+    return Shaped(shape_of(run, op.type), element)
+
+
+def every_other(vector: Shaped, shape: Index, start: int) -> Shaped:
+    return Shaped(shape, lambda index: vector.at((*index[:-1], index[-1] * 2 + start)))
+
+
+@op("vector.deinterleave")
+def deinterleave(run: Run, op: Op, vector: Shaped) -> list[Value]:
+    return [every_other(vector, shape_of(run, op.type), start) for start in (0, 1)]
+
+
+@op("vector.from_elements")
+def from_elements(run: Run, op: Op, *elements: Scalar) -> Value:
+    shape, width = shape_of(run, op.type), run.index_width
+    return Shaped(shape, lambda index: nth(linearize(index, shape, width), elements))
+
+
+@op("vector.to_elements")
+def to_elements(run: Run, op: Op, vector: Shaped) -> list[Value]:
+    return [vector.at(index) for index in indices(vector.shape)]
+
+
+@op("vector.step")
+def step(run: Run, op: Op) -> Value:
+    return Shaped(shape_of(run, op.type), lambda index: Scalar(index[0]))
+
+
+@op("vector.vscale")
+def vscale_(run: Run, op: Op) -> Value:
+    return Scalar(vscale(run))

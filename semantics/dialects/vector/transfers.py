@@ -1,0 +1,200 @@
+"""Moving a vector to or from a block of a tensor or a memref."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.dialects.vector.layout import stretched
+from foldproof.semantics.dialects.vector.masks import bounds_of, enclosing, selected
+from foldproof.semantics.errors import InputError, Unsupported
+from foldproof.semantics.inputs import shape_of
+from foldproof.semantics.ir.attributes import AffineExpr, AffineMap
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.types import MemRefType, TensorType, Type, VectorType, element_of
+from foldproof.semantics.lanes import each_index
+from foldproof.semantics.memory import access
+from foldproof.semantics.registry import op
+from foldproof.semantics.run import Run
+from foldproof.semantics.terms import FALSE, TRUE, Term
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, either
+
+OUT_OF_BOUNDS = "a lane is out of bounds"
+POISON_MASK = "a lane of the mask is poison"
+
+
+@dataclass
+class Window:
+    """The cells of a tensor or a memref that a vector covers. If the cells are vectors, their axes come last."""
+
+    run: Run
+    contents: Shaped
+    shape: Index
+    """The vector's."""
+    offsets: Index
+    axes: dict[int, int]
+    """For each axis of the contents that the vector spans, in order, the vector's axis."""
+    clipped: frozenset[int]
+    """The axes of the contents whose end the vector may pass."""
+    masks: list[Shaped]
+    """Laid out along the spanned axes."""
+
+    def position(self, lane: Index) -> Index:
+        return tuple(at + lane[self.axes[axis]] if axis in self.axes else at for axis, at in enumerate(self.offsets))
+
+    def mask_at(self, mask: Shaped, lane: Index) -> Scalar:
+        """A mask that spans nothing still has one lane."""
+        return mask.at([lane[axis] for axis in self.axes.values()] or [size - 1 for size in mask.shape])
+
+    def is_on(self, lane: Index) -> Term:
+        return t.all_of(self.mask_at(mask, lane).bits for mask in self.masks)
+
+    def is_outside(self, position: Index) -> Term:
+        sizes = enumerate(zip(position, self.contents.shape, strict=True))
+        return t.any_of(t.slt(at, 0) if axis in self.clipped else t.uge(at, size) for axis, (at, size) in sizes)
+
+    def check(self) -> None:
+        """State the UB. Where the lanes that are on form a box, its first and last corners speak for all of them."""
+        run, sizes = self.run, list(self.shape)
+        boxes = [bounds for mask in self.masks if (bounds := bounds_of(run, mask))]
+        if len(boxes) < len(self.masks) or (boxes and not self.axes):
+            with each_index(run, self.shape) as lane:
+                run.ub_if(t.any_of(self.mask_at(mask, lane).poison for mask in self.masks), POISON_MASK)
+                run.ub_if(self.is_on(lane) & self.is_outside(self.position(lane)), OUT_OF_BOUNDS)
+            return
+        any_on = TRUE
+        for bounds, poison in boxes:
+            run.ub_if(poison, POISON_MASK)
+            for axis, bound in zip(self.axes.values(), bounds, strict=True):
+                sizes[axis], any_on = t.smin(sizes[axis], bound), any_on & t.sgt(bound, 0)
+        last = self.position(tuple(size - 1 for size in sizes))
+        run.ub_if(any_on & (self.is_outside(self.offsets) | self.is_outside(last)), OUT_OF_BOUNDS)
+
+    def read(self, otherwise: Callable[[Index], Scalar] | None = None) -> Shaped:
+        def element(lane: Index) -> Scalar:
+            position = self.position(lane)
+            if otherwise is None:
+                return self.contents.at(position)
+            inside = t.all_of(t.ult(position[axis], self.contents.shape[axis]) for axis in self.clipped)
+            return either(self.is_on(lane) & inside, lambda: self.contents.at(position), lambda: otherwise(lane))
+
+        return Shaped(self.shape, element)
+
+    def write(self, base: Value, vector: Shaped) -> Value | None:
+        zero = self.run.index(0)
+        if any(size.value != 1 and axis not in self.axes.values() for axis, size in enumerate(self.shape)):
+            raise InputError(f"{self.run.op.name} cannot broadcast", self.run.op.span)
+        sizes = tuple(
+            self.shape[self.axes[axis]] if axis in self.axes else zero + 1 for axis in range(len(self.offsets))
+        )
+
+        def lane(position: Index) -> Index:
+            parts = {ours: position[axis] - self.offsets[axis] for axis, ours in self.axes.items()}
+            return tuple(zero if size.value == 1 else parts[axis] for axis, size in enumerate(self.shape))
+
+        def where(position: Index) -> Term:
+            box = zip(position, self.offsets, sizes, self.contents.shape, strict=True)
+            inside = t.all_of(
+                TRUE if at is zero and size is whole else t.ult(part - at, size) for part, at, size, whole in box
+            )
+            return FALSE if inside is FALSE else inside & self.is_on(lane(position))
+
+        return written(self.run, base, lambda position: vector.at(lane(position)), where, (self.offsets, sizes))
+
+
+def written(
+    run: Run,
+    base: Value,
+    element: Callable[[Index], Scalar],
+    where: Callable[[Index], Term],
+    box: tuple[Index, Index] | None = None,
+) -> Value | None:
+    """Change cells of a memref, or give a tensor with them changed."""
+    if isinstance(base, Shaped):
+        return Shaped(base.shape, lambda at: either(where(at), lambda: element(at), lambda: base.at(at)))
+    assert isinstance(base, access.MemRef)
+    access.write(run, base, element, where, box)
+    return None
+
+
+def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> Index:
+    """The index at which an access starts."""
+    if not isinstance(type, TensorType | MemRefType) or type.shape is None or len(offsets) != len(type.shape):
+        raise InputError(f"{op.name} needs an index for each axis of a tensor or a memref", op.span)
+    op.ignore("nontemporal")
+    if op.integer("alignment", 1) > max(run.width(element_of(type)) // 8, 1):
+        raise Unsupported(f"an alignment on {op.name} above that of its elements")
+    return tuple(run.defined(offset, "an index") for offset in offsets)
+
+
+def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type, *masks: Value | None) -> Window:
+    """Without a permutation map, the vector lies along the last axes and must be in bounds."""
+    whole = next(value.type for value in op.operands if not isinstance(value.type, VectorType))
+    first, shape, contents = start(run, op, whole, offsets), shape_of(run, type), access.read(run, base)
+    cell = element_of(whole)
+    inner = contents.rank - len(first)
+    outer = len(shape) - inner
+    if element_of(cell) != element_of(type) or outer < 0 or contents.shape[len(first) :] != shape[outer:]:
+        raise Unsupported(f"{op.name} between {whole} and {type}")
+    permutation = op.get("permutation_map", AffineMap)
+    if permutation is None:
+        axes = {axis: axis + outer - len(first) for axis in range(max(len(first) - outer, 0), len(first))}
+        if any(size.value != 1 for size in shape[: outer - len(axes)]):
+            raise Unsupported(f"{op.name} between {whole} and {type}")
+        clipped: frozenset[int] = frozenset()
+    else:
+        axes = _spanned(op, permutation, len(first), outer)
+        in_bounds = op.integers("in_bounds") or (0,) * outer
+        clipped = frozenset(axis for axis, ours in axes.items() if not in_bounds[ours])
+    axes |= {len(first) + axis: outer + axis for axis in range(inner)}
+    given = [mask for mask in masks if isinstance(mask, Shaped)]
+    window = Window(run, contents, shape, first + (run.index(0),) * inner, axes, clipped, given)
+    window.check()
+    return window
+
+
+def _spanned(op: Op, permutation: AffineMap, dims: int, results: int) -> dict[int, int]:
+    axes = {result.value: axis for axis, result in enumerate(permutation.results) if result.kind == "dim"}
+    broadcasts = permutation.results.count(AffineExpr("constant", 0))
+    if permutation.dims != dims or not len(permutation.results) == len(axes) + broadcasts == results:
+        raise InputError(f"the permutation map of {op.name} does not fit its operands", op.span)
+    return dict(sorted(axes.items()))
+
+
+@op("vector.transfer_read")
+def transfer_read(run: Run, op: Op, *operands: Value) -> Value:
+    (base,), offsets, (padding,), masks = op.segments(operands)
+    outer, passthru = enclosing(run, op)
+    window = _window(run, op, base, offsets, op.type, *masks, outer)
+    vector = window.read(lambda lane: stretched(padding, lane))
+    if outer is None or passthru is None:
+        return vector
+    return Shaped(vector.shape, lambda lane: selected(window.mask_at(outer, lane), vector.at(lane), passthru.at(lane)))
+
+
+@op("vector.transfer_write")
+def transfer_write(run: Run, op: Op, *operands: Value) -> Value | None:
+    (vector,), (base,), offsets, masks = op.segments(operands)
+    assert isinstance(vector, Shaped)
+    return _window(run, op, base, offsets, op.operands[0].type, *masks, enclosing(run, op)[0]).write(base, vector)
+
+
+@op("vector.load")
+def load(run: Run, op: Op, base: Value, *offsets: Value) -> Value:
+    return _window(run, op, base, offsets, op.type).read()
+
+
+@op("vector.store")
+def store(run: Run, op: Op, vector: Shaped, base: Value, *offsets: Value) -> None:
+    _window(run, op, base, offsets, op.operands[0].type).write(base, vector)
+
+
+@op("vector.maskedload")
+def maskedload(run: Run, op: Op, base: Value, *operands: Shaped) -> Value:
+    *offsets, mask, passthru = operands
+    return _window(run, op, base, offsets, op.type, mask).read(passthru.at)
+
+
+@op("vector.maskedstore")
+def maskedstore(run: Run, op: Op, base: Value, *operands: Shaped) -> None:
+    *offsets, mask, vector = operands
+    _window(run, op, base, offsets, op.operands[-1].type, mask).write(base, vector)
