@@ -75,7 +75,7 @@ class Combiner:
         return reduce(self.run, space, [total], body)[0]
 
     def lanes(self, vector: Shaped, total: Scalar | None = None, mask: Shaped | None = None) -> Scalar:
-        """Combine a 1-D vector from left to right. With no total to start from, the first lane that is on is the start."""
+        """Combine a 1-D vector from left to right, starting from the total, or else from the first lane that is on."""
         if total is not None:
             return self.over(vector.shape, total, vector.at, mask)
         if mask is not None:

@@ -122,7 +122,7 @@ def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> Index:
         raise InputError(f"{op.name} needs an index for each axis of a tensor or a memref", op.span)
     op.ignore("nontemporal")
     if op.integer("alignment", 1) > max(run.width(element_of(type)) // 8, 1):
-        raise Unsupported(f"an alignment on {op.name} above that of its elements")
+        run.world.assumptions[f"the alignment stated on each {op.name} holds"] = None
     return tuple(run.defined(offset, "an index") for offset in offsets)
 
 
