@@ -40,6 +40,10 @@ class Field:
         """The attribute as MLIR prints it, or None if it is not allowed."""
         return attribute if isinstance(attribute, self.kind) else None
 
+    def can_show(self, attribute: Attribute) -> bool:
+        """If not, an optional attribute is printed in the op's dictionary."""
+        return True
+
     def starts(self, reader: LiteralReader) -> bool:
         return False
 
@@ -132,10 +136,14 @@ class Flags(Field):
         """A flag from a newer MLIR is kept, so that the semantics can name it as unsupported."""
         if not isinstance(attribute, OtherAttr) or attribute.name != self.name:
             return None
-        try:
-            return self.of(attribute.body.replace(",", " ").split())
-        except ValueError:
-            return attribute
+        return self.of(self.words_in(attribute)) if self.can_show(attribute) else attribute
+
+    def words_in(self, attribute: Attribute) -> list[str]:
+        assert isinstance(attribute, OtherAttr)
+        return [word for word in re.split(r" ?, ?", attribute.body) if word != "none"]
+
+    def can_show(self, attribute: Attribute) -> bool:
+        return {*self.words, self.everything or "none"}.issuperset(self.words_in(attribute))
 
     def starts(self, reader: LiteralReader) -> bool:
         return reader.at(self.keyword)

@@ -189,7 +189,7 @@ class _Attribute(Element):
         return self.kind.starts(parser)
 
     def present(self, parts: Parts) -> bool:
-        return self.name in parts.attributes
+        return self.name in parts.attributes and self.kind.can_show(parts.attributes[self.name])
 
     def read(self, parser: Parser, parts: Parts) -> None:
         parser.add_attributes(parts.attributes, [(self.name, self.kind.read(parser))])

@@ -23,7 +23,7 @@ _VALUE = re.compile(rf"(%{SUFFIX}(?:#[0-9]++)?)")
 _DEFINED = re.compile(rf"%{SUFFIX}")
 _COUNT = re.compile(r"[1-9][0-9]{0,5}")
 _LABEL = re.compile(rf"\^{SUFFIX}")
-_OP_NAME = re.compile(f"{WORD.pattern}|{QUOTED}")
+_OP_NAME = re.compile(f'{WORD.pattern}|(?!""){QUOTED}')
 _LINE = re.compile(
     rf"(?:(%{SUFFIX}) = )?+((?:[^\n /]{{1,200}}+| (?!loc\(|[ /\n])){{1,200}}+){BLANK.pattern}(?=([\w$.]++|.|$))"
 )

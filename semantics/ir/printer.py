@@ -18,9 +18,13 @@ from foldproof.semantics.ir.verifier import operand_groups, types_by_slot
 _VALID = re.compile(SUFFIX)
 
 
-def print_op(op: Op, generic: bool = False, regions: bool = True) -> str:
-    """The text of a valid op. Without `regions`, each region is shown as `{…}`, for a report's one line."""
-    printer = Printer(generic, regions)
+def print_op(op: Op, generic: bool = False, regions: bool = True, plug_ins: bool = True) -> str:
+    """The text of a valid op.
+
+    Without `regions`, each region is shown as `{…}`, for a report's one line. Without `plug_ins`, the ops that
+    plug-ins define are in generic form, which mlir-opt reads without knowing them.
+    """
+    printer = Printer(generic, regions, plug_ins)
     printer.declare(op.results)
     return printer.op(op)
 
@@ -32,8 +36,8 @@ def _has_custom_form(op: Op, entry: Entry) -> bool:
 
 
 class Printer:
-    def __init__(self, generic: bool, regions: bool) -> None:
-        self._generic, self._regions = generic, regions
+    def __init__(self, generic: bool, regions: bool, plug_ins: bool) -> None:
+        self._generic, self._regions, self._plug_ins = generic, regions, plug_ins
         self._names: dict[SSA | Block, str] = {}
         self._taken: dict[str, None] = {}
         self._renamed: Counter[str] = Counter()
@@ -68,7 +72,10 @@ class Printer:
         for region in op.regions:
             self.declare(region.blocks[0].arguments if region.blocks else (), group=False)
         entry = None if self._generic else lookup(op.name)
-        text = self._custom(op, entry) if entry and _has_custom_form(op, entry) else self._generic_form(op)
+        if entry and (self._plug_ins or entry.is_built_in) and _has_custom_form(op, entry):
+            text = self._custom(op, entry)
+        else:
+            text = self._generic_form(op)
         self._release(taken)
         names = [self.name(value) for value in op.results]
         if names and "#" in names[0]:

@@ -21,6 +21,10 @@ class Entry:
     format: str
     custom: Mapping[str, Element]
 
+    @property
+    def is_built_in(self) -> bool:
+        return self.signature.name.partition(".")[0] in _built_in()
+
     @cached_property
     def form(self) -> Group:
         return compile_format(self.format, self.signature, self.custom)
