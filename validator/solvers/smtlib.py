@@ -82,9 +82,9 @@ class Script:
     def text(self) -> str:
         return "\n".join([*self.lines, "(check-sat)\n"])
 
-    def wanted(self) -> list[str]:
-        """What to ask of a solver that answers `sat`."""
-        return [self._names[term] for term in model_terms(self.symbols)]
+    def wanted(self, applications: Sequence[Term]) -> list[str]:
+        """What to ask of a solver that answers `sat`, to learn `model_terms(applications)`."""
+        return [self._names[term] for term in model_terms(applications)]
 
     def _translate(self, term: Term) -> str | None:
         op, args, width = term.op, term.args, term.width
