@@ -30,8 +30,7 @@ def plan_files(source: Text, target: Text | None, opt: Opt) -> list[Entry]:
     if target is None:
         return [entry for unit in load(source.chunks(), opt) for entry in plan.within(unit)]
     with loading(source.chunks(), opt) as sources, loading(target.chunks(), opt) as targets:
-        chunks = plan.across_chunks(sources(), targets())
-    return [entry for before, after in chunks for entry in plan.by_name(before, after)]
+        return list(plan.by_chunks(sources(), targets()))
 
 
 def plan_pass(text: Text, flags: Sequence[str], opt: Opt, keep: Path | None = None) -> list[Entry]:

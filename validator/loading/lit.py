@@ -55,11 +55,11 @@ def _commands(text: str) -> Iterator[tuple[int, str]]:
         first = first if pending else line
         pending += " " + directive[2].strip()
         if pending.endswith("\\"):
-            pending = pending[:-1]
+            pending = pending[:-1].rstrip()
             continue
         command, pending = pending.strip(), ""
         if directive[1] == "RUN":
-            for name, value in reversed(defined.items()):
+            for name, value in [*reversed(defined.items()), *defined.items()]:
                 command = command.replace(name, value)[:100_000]
             yield first, command
         else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -58,7 +58,8 @@ def read_unit(chunk: Text) -> Unit:
         parsed = read(chunk.text, chunk.file, chunk.first_line)
     except InputError as error:
         return Unit(chunk, None, error=error)
-    faults = [Fault(each.name, _line(each.error, chunk), each.error) for each in parsed.broken]
+    headers = [extent.lines.start for extent in outline(chunk)] if parsed.broken else []
+    faults = [Fault(each.name, _header(each.error, headers) or chunk.first_line, each.error) for each in parsed.broken]
     return Unit(chunk, parsed.module, faults)
 
 
@@ -137,5 +138,7 @@ def _without_tool(unit: Unit, missing: InputError) -> Unit:
     return Unit(unit.text, None, error=InputError(f"{cause.message}; {missing.message}", cause.span))
 
 
-def _line(error: InputError, chunk: Text) -> int:
-    return error.span.line if error.span else chunk.first_line
+def _header(error: InputError, headers: Sequence[int]) -> int | None:
+    """The line at which the function with this error starts."""
+    above = bisect_right(headers, error.span.line) if error.span else 0
+    return headers[above - 1] if above else None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -94,23 +94,29 @@ def by_name(source: Unit, target: Unit, run: PassRun | None = None) -> list[Entr
     return _in_order([*(entries[symbol] for symbol in before.definitions), *_faults(source, source.faults)]) + strays
 
 
-def across_chunks(sources: Sequence[Unit], targets: Sequence[Unit]) -> Iterator[tuple[Unit, Unit]]:
-    """Each source chunk with its target: the one in the same position, unless another has its functions."""
-    if len(targets) == 1:
-        yield from ((source, targets[0]) for source in sources)
-        return
-    names = [Counter(function_names(target)) for target in targets]
+def by_chunks(sources: Sequence[Unit], targets: Sequence[Unit]) -> Iterator[Entry]:
+    """A function's target is in the chunk at the same position or, failing that, in the next one that has its name."""
+    names = [set(_function_names(target)) for target in targets] if len(targets) > 1 else [set()]
     holders: defaultdict[str, deque[int]] = defaultdict(deque)
     for number, held in enumerate(names):
         for name in held:
             holders[name].append(number)
     for number, source in enumerate(sources):
-        wanted = function_names(source)
-        in_step = len(sources) == len(targets) and (not names[number] or any(names[number][name] for name in wanted))
-        queue = next((holders[name] for name in wanted if holders[name]), None)
-        if queue and not in_step:
-            number = queue.popleft() if len(queue) > 1 else queue[0]
-        yield source, targets[min(number, len(targets) - 1)]
+        wanted = _function_names(source) if holders else []
+        if len(sources) == len(targets) and (not names[number] or not names[number].isdisjoint(wanted)):
+            yield from by_name(source, targets[number])
+            continue
+        homes = {name: holders[name][0] for name in wanted if holders[name]}
+        for name in homes:
+            holders[name].rotate(-1)
+        first, *others = dict.fromkeys(homes.values()) or [min(number, len(targets) - 1)]
+        moved = {
+            (entry.name, entry.line): entry
+            for home in others
+            for entry in by_name(source, targets[home])
+            if homes.get(entry.name) == home
+        }
+        yield from (moved.get((entry.name, entry.line), entry) for entry in by_name(source, targets[first]))
 
 
 def within(unit: Unit) -> list[Entry]:
@@ -155,7 +161,7 @@ def failed(unit: Unit, error: InputError) -> list[Entry]:
     return _in_order(results) or [Place("", file, unit.text.first_line).failed(error)]
 
 
-def function_names(unit: Unit) -> list[str]:
+def _function_names(unit: Unit) -> list[str]:
     if unit.module is None:
         return [extent.name for extent in outline(unit.text)]
     return [symbol.name for symbol in Symbols(unit.module).definitions] + [fault.name for fault in unit.faults]

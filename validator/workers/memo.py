@@ -45,4 +45,5 @@ class Memo:
 
 
 def _replayed(job: Job[Result], earlier: Result) -> Result:
-    return (job.replay(earlier) if job.replay else None) or job.run()
+    result = (job.replay(earlier) if job.replay else None) or job.run()
+    return replace(result, method=earlier.method, cached=True) if result.method == "replay" else result
