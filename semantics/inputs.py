@@ -52,10 +52,9 @@ class Origin:
         sizes = []
         for axis, size in enumerate(static):
             if size is None:
-                unknown = run.symbol(f"{self.name}.size{axis}", width, self.args)
-                run.assume(t.ult(unknown, 1 << (width - 2)))
+                unknown = run.symbol(f"{self.name}.size{axis}", width - 2, self.args)
                 run.world.sizes[unknown] = None
-            sizes.append(unknown if size is None else run.index(size))
+            sizes.append(t.zext(unknown, width) if size is None else run.index(size))
         if len(sizes) > 1 and None in static:
             total, overflow = sizes[0], FALSE
             for part in sizes[1:]:

@@ -49,7 +49,7 @@ def binding(lanes: Index, index: Sequence[Term]) -> dict[Term, Term]:
 def each_index(run: Run, shape: Sequence[Term]) -> Iterator[Index]:
     """Execute the body for every index at once. UB at any index in range is UB, whether or not a result is used."""
     index = lanes_of(shape, run.depth)
-    path, depth, known = run.path, run.depth, (len(run.ub), len(run.doubts))
+    path, depth, known = run.path, run.depth, (len(run.ub), len(run.doubts), len(run.obligations))
     run.path = TRUE
     run.depth += len(shape) or 1
     try:
@@ -59,7 +59,7 @@ def each_index(run: Run, shape: Sequence[Term]) -> Iterator[Index]:
             raise Unsupported(f"a region of {run.op.name} that may not finish")
     finally:
         run.path, run.depth = path, depth
-        for conditions, start in zip((run.ub, run.doubts), known, strict=True):
+        for conditions, start in zip((run.ub, run.doubts, run.obligations), known, strict=True):
             for condition in conditions[start:]:
                 condition.holds = path & somewhere(condition.holds, index, shape)
             conditions[start:] = [condition for condition in conditions[start:] if condition.holds is not FALSE]

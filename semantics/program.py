@@ -30,6 +30,10 @@ class Scope:
         ops = (op for region in self.op.regions for block in region.blocks for op in block.ops)
         return {name: op for op in ops if (name := symbol_name(op)) is not None}
 
+    @cached_property
+    def globals(self) -> list[Op]:
+        return [op for op in self.symbols.values() if op.name == "memref.global"]
+
     def resolve(self, reference: SymbolRef) -> tuple[Op, Scope] | None:
         """The op that a reference names, and the scope that holds it."""
         scope = self

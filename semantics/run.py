@@ -36,6 +36,8 @@ class Condition:
     holds: Term
     why: str
     op: Op
+    earlier_ub: int = 0
+    """For an obligation: how many of the run's UB conditions were found before its loop nest."""
 
 
 @dataclass(slots=True)
@@ -64,6 +66,8 @@ class Run:
         self.aborts: list[Condition] = []
         self.doubts: list[Condition] = []
         """A run on which one of these holds is no counterexample."""
+        self.obligations: list[Condition] = []
+        """A summarised loop means what it does only if none of these can hold."""
         self.cut_off = FALSE
         """When the run went past a bound, and is left out of the claim."""
         self.events: list[effects.Event] = []

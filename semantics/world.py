@@ -1,17 +1,21 @@
 """What the source and the target share: the inputs, and the conditions under which both execute."""
 
 import time
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget, WrongIndexWidth
+from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import Type
 from foldproof.semantics.program import Function
 from foldproof.semantics.settings import Settings
 from foldproof.semantics.terms import Model, Term
 from foldproof.semantics.values import Value
+
+ALIASING = "aliasing"
+"""The pick that is 1 when memref arguments may overlap, and 0 when they are separate."""
 
 
 @dataclass(eq=False)
@@ -27,6 +31,8 @@ class World:
     loops: Any = None
     """How loops are executed; see `semantics.loops`."""
 
+    unsummarized: Container[Op] = ()
+    """Loops that are known to have no summary."""
     functions: Sequence[Function] = ()
     """The programs that will run."""
     width_matters: bool = False

@@ -9,7 +9,7 @@ from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported
 from foldproof.semantics.ir.types import MemRefType, VectorType
 from foldproof.semantics.program import Function
 from foldproof.semantics.run import SOURCE, Run
-from foldproof.semantics.terms import FALSE, Model, Table
+from foldproof.semantics.terms import FALSE, Model, Table, fold
 from foldproof.semantics.world import World
 from foldproof.validator import literals
 from foldproof.validator.options import Options
@@ -43,6 +43,11 @@ def evaluate(function: Function, arguments: Sequence[str], options: Options) -> 
     )
     world.functions = (function,)
     _assign(world, model, function, arguments)
+    with fold.until(budget.deadline):
+        return _evaluate(world, function, budget)
+
+
+def _evaluate(world: World, function: Function, budget: Budget) -> Evaluation:
     outcome = run_function(world, SOURCE, function, function, fixed_choices=True)
     run = outcome.run
     if run.opaque:

@@ -73,3 +73,7 @@ class Result:
     known: bool = False
     """Listed in the baseline."""
     cached: bool = False
+    flags: str | None = None
+    """The flags that `pass` took from a lit test's RUN line."""
+    opt: str | None = None
+    """Under `prove --opt`, what mlir-opt did with the rule: applied, not applied, miscompiled or failed."""

@@ -10,8 +10,10 @@ from dataclasses import replace
 from foldproof.semantics.boundary import declared_index_width
 from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported, WrongIndexWidth
 from foldproof.semantics.program import Function
+from foldproof.semantics.terms import fold
+from foldproof.semantics.world import ALIASING
 from foldproof.validator.options import Options
-from foldproof.validator.refinement.execution import Pair
+from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.finding import refutation
 from foldproof.validator.result import Counterexample, Result, Verdict
 from foldproof.validator.solvers.ladder import Budget
@@ -21,6 +23,8 @@ INDEX_WIDTHS = (64, 32)
 RECURSION_LIMIT = 1_000_000
 """An element of a long chain of shaped ops is a chain of Python calls, which uses no C stack."""
 SWITCH_SECONDS = 1.0
+OVERLAP_SHARE = 0.4
+"""The part of the remaining time that the case of overlapping arguments may take at one index width."""
 _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "error", "unsupported", "unknown", "bounded", "proved", "vacuous")
 
 
@@ -30,11 +34,13 @@ def validate(source: Function, target: Function, options: Options, hint: Counter
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     budget = Budget(start + options.timeout, options.cross_check, options.keep)
     try:
-        result = _replayed(source, target, options, budget, hint) if hint else None
-        if result is None:
-            result, width_matters = _at_all_widths(source, target, options, budget)
-            if result.counterexample and options.explain:
-                result.counterexample.switches = list(_switches(source, target, options, budget, result, width_matters))
+        with fold.until(budget.deadline):
+            result = _replayed(source, target, options, budget, hint) if hint else None
+            if result is None:
+                result, width_matters = _at_all_widths(source, target, options, budget)
+                if result.counterexample and options.explain:
+                    switches = _switches(source, target, options, budget, result, width_matters)
+                    result.counterexample.switches = list(switches)
     except InputError as error:
         result = Result("", "error", str(error), span=error.span)
     except Unsupported as what:
@@ -97,6 +103,7 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     if worst.verdict in ("proved", "bounded"):
         notes = [f"a {width}-bit index was skipped: {why}" for width, why in skipped.items() if why]
         worst.assumptions = list(dict.fromkeys([*(text for result in results for text in result.assumptions), *notes]))
+        worst.bounds = {name: limit for result in results for name, limit in (result.bounds or {}).items()} or None
         worst.method = next((result.method for result in results if result.method != "same term"), worst.method)
     return worst, width_matters
 
@@ -104,15 +111,33 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
 def _in_all_cases(pair: Pair) -> Iterator[tuple[Result, bool]]:
     """Executing one case may reveal more inputs to enumerate. Those that it picked itself take their other cases later."""
     pending: list[dict[str, int]] = [{}]
+    execution: Execution
     while pending:
         given = pending.pop(0)
         picks = dict(given)
-        result, execution = settle(replace(pair, picks=picks))
+        if picks.get(ALIASING):
+            result, execution = _with_overlap(replace(pair, picks=picks), execution)
+        else:
+            result, execution = settle(replace(pair, picks=picks))
         yield result, execution.world.width_matters
         for name, cases in execution.world.cases.items():
             if name not in given:
                 pending += [given | {name: case} for case in cases if case != picks[name]]
                 given = given | {name: picks[name]}
+
+
+def _with_overlap(pair: Pair, separate: Execution) -> tuple[Result, Execution]:
+    """If the case of overlapping arguments stays open, what was shown of separate ones still stands, as a bound."""
+    now = time.monotonic()
+    pair = replace(pair, budget=replace(pair.budget, deadline=now + (pair.budget.deadline - now) * OVERLAP_SHARE))
+    try:
+        result, execution = settle(pair)
+    except (Unsupported, OutOfBudget) as why:
+        result, execution = Result("", "unknown", str(why)), separate
+    if result.verdict in ("unknown", "unsupported"):
+        reason = f"holds if no memref arguments overlap; if they do, it is open: {result.reason}"
+        result = Result("", "bounded", reason, bounds={"overlapping arguments": 0})
+    return result, execution
 
 
 def _switches(
@@ -125,7 +150,7 @@ def _switches(
     other = sum(INDEX_WIDTHS) - found.index_width
     candidates = {
         "--no-poison-inputs": "poison" in shown and replace(options, poison_inputs=False),
-        "--no-aliased-inputs": found.picks.get("aliasing") and replace(options, aliased_inputs=False),
+        "--no-aliased-inputs": found.picks.get(ALIASING) and replace(options, aliased_inputs=False),
         "--invalid-shapes poison": "shape mismatch" in result.reason and replace(options, invalid_shapes="poison"),
         "--asserts any-order": options.asserts == "ordered" and replace(options, asserts="any-order"),
         f"--index-width {other}": width_matters

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.lanes import is_lane, lanes_in
+from foldproof.semantics.lanes import is_lane
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import same_index
@@ -85,15 +85,21 @@ def by_order(ours: Sequence[Term], theirs: Sequence[Term]) -> Guess:
     return guess
 
 
+def _varies(term: Term) -> bool:
+    return is_lane(term) or term.op == "bound"
+
+
 def apply(guess: Guess, roots: Sequence[Term]) -> list[Term]:
     """Replace every choice of the source. What the guess leaves open, or may not say, is 0."""
     cases = defaultdict(list)
     for choice, value in guess.items():
         symbols = t.symbols([value, *choice.args])
-        named = {arg for arg in choice.args if is_lane(arg)}
-        if not any(map(is_source_choice, symbols)) and named.issuperset(filter(is_lane, symbols)):
+        named = set(filter(_varies, choice.args))
+        loose = [term for term in t.subterms([value, *choice.args], lambda term: term.free >> 1) if term.op == "bound"]
+        varying = [*loose, *(symbol for symbol in symbols if is_lane(symbol))]
+        if not any(map(is_source_choice, symbols)) and named.issuperset(varying):
             cases[choice.data].append((choice.args, value))
-    exact = {(name, args): value for name, known in cases.items() for args, value in known if not lanes_in(*args)}
+    exact = {(name, args): value for name, known in cases.items() for args, value in known}
 
     def chosen(term: Term) -> Term:
         if not is_source_choice(term):
@@ -103,7 +109,9 @@ def apply(guess: Guess, roots: Sequence[Term]) -> list[Term]:
             return exact[term.data, term.args]
         result = t.const(0, term.width)
         for args, value in known:
-            lanes = {arg: actual for arg, actual in zip(args, term.args, strict=True) if is_lane(arg)}
+            lanes = {arg: actual for arg, actual in zip(args, term.args, strict=True) if _varies(arg)}
+            if any(arg.free >> 1 for arg in term.args) and any(part.op == "fold" for part in t.subterms([value])):
+                continue  # The fold could capture the bound variable.
             *expected, value = t.substitute([*args, value], lanes)
             result = t.ite(same_index(expected, term.args), value, result)
         return result

@@ -11,6 +11,7 @@ from foldproof.semantics.conversions import convert
 from foldproof.semantics.effects import Seen, seen_of
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import Origin, unknown
+from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import MemRefType, Type
 from foldproof.semantics.program import Function
 from foldproof.semantics.run import SOURCE, TARGET, Dead, Run
@@ -49,13 +50,14 @@ class Pair:
     width: int
     budget: Budget
     picks: dict[str, int] = field(default_factory=dict)
+    unsummarized: frozenset[Op] = frozenset()
 
     def execute(self, model: Model | None = None, *, loops: Any = None, one_source_run: bool = False) -> Execution:
         """With a model, the inputs and the target's choices are concrete; with `one_source_run`, the source's too."""
         if len(self.source.arguments) != len(self.target.arguments):
             raise Unsupported("the number of arguments changed")
         world = World(self.options, self.width, self.budget.deadline, model, self.picks, loops)
-        world.functions = self.source, self.target
+        world.functions, world.unsummarized = (self.source, self.target), self.unsummarized
         source = run_function(world, SOURCE, self.source, self.source, fixed_choices=one_source_run)
         target = run_function(world, TARGET, self.target, self.source, fixed_choices=model is not None)
         return Execution(world, source, target)
@@ -69,6 +71,10 @@ def argument_origin(world: World, source: Function, number: int) -> Origin:
 def run_function(world: World, side: str, function: Function, source: Function, *, fixed_choices: bool) -> Outcome:
     """Inputs and results have the source's types, and are converted where the function's own differ."""
     run = Run(world, side, function, fixed_choices=fixed_choices)
+    if function.scope.globals:
+        from foldproof.semantics.memory.boundary import add_mutable_globals
+
+        add_mutable_globals(run, function.scope)
     arguments = [
         _convert(run, unknown(run, given.type, argument_origin(world, source, number)), given.type, taken.type)
         for number, (given, taken) in enumerate(zip(source.arguments, function.arguments, strict=True))

@@ -1,0 +1,147 @@
+"""Reading and writing through a memref, with the UB that each access can have."""
+
+from collections.abc import Callable, Sequence
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.errors import InputError, Unsupported
+from foldproof.semantics.lanes import each_index
+from foldproof.semantics.memory.heap import memory_of
+from foldproof.semantics.memory.views import MemRef, View
+from foldproof.semantics.run import Run
+from foldproof.semantics.terms import FALSE, TRUE, Term
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, in_range, same_index
+
+__all__ = ["MemRef", "load", "may_overlap", "read", "same_cell", "store", "write"]
+
+Box = tuple[Sequence[Term], Sequence[Term]]
+
+
+def check_alive(run: Run, memref: MemRef) -> None:
+    run.ub_if(memref.poison, "the memref is poison")
+    for view in memref.views:
+        run.ub_if(view.when & memory_of(run).flag(view.buffer.freed), "the buffer was freed")
+        if view.buffer.use not in (None, True):
+            raise Unsupported("bytes that are used both through memref.view and directly")
+        view.buffer.use = True
+
+
+def _check_inside(run: Run, memref: MemRef, where: Callable[[Index], Term], shape: Index) -> None:
+    """Only a reinterpreted view can show cells that its buffer lacks."""
+    if any(view.may_miss for view in memref.views):
+        with each_index(run, shape) as index:
+            _check_cell(run, memref, index[: memref.rank], where(index))
+
+
+def _check_cell(run: Run, memref: MemRef, index: Index, when: Term = TRUE) -> None:
+    for view in memref.views:
+        if view.may_miss:
+            run.ub_if(when & view.when & ~view.forward(index)[0], "the access is outside the buffer")
+
+
+def _snapshot(run: Run, memref: MemRef) -> Shaped:
+    if not memref.views:
+        run.restrict(FALSE)
+    return memref.through(memory_of(run).cells, 0)
+
+
+def read(run: Run, value: Value) -> Shaped:
+    """A tensor or vector itself, or what a memref shows now."""
+    if isinstance(value, Shaped):
+        return value
+    if not isinstance(value, MemRef):
+        raise Unsupported(f"this kind of operand of {run.op.name}")
+    check_alive(run, value)
+    _check_inside(run, value, lambda _: TRUE, value.shape)
+    return _snapshot(run, value)
+
+
+def write(
+    run: Run,
+    memref: MemRef,
+    element: Callable[[Index], Scalar],
+    where: Callable[[Index], Term] | None = None,
+    box: Box | None = None,
+) -> None:
+    """Set the cells where a condition holds, within a box of offsets and sizes. Both functions must be pure."""
+
+    def written(index: Index) -> Term:
+        inside = TRUE if box is None else in_range([i - start for i, start in zip(index, box[0], strict=False)], box[1])
+        return inside if where is None or inside is FALSE else inside & where(index)
+
+    check_alive(run, memref)
+    shape = _snapshot(run, memref).shape
+    _check_inside(run, memref, written, shape)
+    for view in memref.views:
+        if view.buffer.read_only:
+            with each_index(run, shape) as index:
+                run.ub_if(view.when & written(index), f"{view.buffer.name} may not be written")
+        _write_view(run, view, element, written)
+
+
+def _write_view(run: Run, view: View, element: Callable[[Index], Scalar], written: Callable[[Index], Term]) -> None:
+    rank = len(view.buffer.shape)
+
+    def where(position: Index) -> Term:
+        shown, index = view.backward(position[:rank])
+        return FALSE if shown is FALSE else view.when & shown & written(index + position[rank:])
+
+    memory_of(run).update(view.buffer, where, lambda at: element(view.backward(at[:rank])[1] + at[rank:]))
+
+
+def _check_index(run: Run, memref: MemRef, index: Index) -> None:
+    if len(index) != memref.rank:
+        raise InputError(f"{run.op.name} needs {memref.rank} indices", run.op.span)
+    check_alive(run, memref)
+    for axis, (position, size) in enumerate(zip(index, memref.shape, strict=True)):
+        run.ub_if(t.uge(position, size), f"index {axis} is out of bounds")
+    _check_cell(run, memref, index)
+
+
+def load(run: Run, memref: MemRef, index: Sequence[Term]) -> Scalar | Shaped:
+    index = tuple(index)
+    _check_index(run, memref, index)
+    contents = _snapshot(run, memref)
+    if contents.rank == memref.rank and not _holds_vectors(memref):
+        return contents.at(index)
+    return Shaped(contents.shape[memref.rank :], lambda inner: contents.at(index + inner))
+
+
+def store(run: Run, memref: MemRef, index: Sequence[Term], value: Scalar | Shaped) -> None:
+    index = tuple(index)
+    _check_index(run, memref, index)
+    memory = memory_of(run)
+    for view in memref.views:
+        run.ub_if(view.when if view.buffer.read_only else FALSE, f"{view.buffer.name} may not be written")
+        position = view.forward(index)[1]
+        if isinstance(value, Scalar):
+            kept = value if view.when is TRUE else value.choose(view.when, memory.cells(view.buffer).at(position))
+            memory.store(view.buffer, position, kept)
+        else:
+            _store_vector(run, view, position, value)
+
+
+def _store_vector(run: Run, view: View, position: Index, value: Shaped) -> None:
+    rank = len(position)
+    memory_of(run).update(
+        view.buffer, lambda at: view.when & same_index(at[:rank], position), lambda at: value.at(at[rank:])
+    )
+
+
+def _holds_vectors(memref: MemRef) -> bool:
+    return hasattr(memref.views[0].buffer.element, "shape")
+
+
+def may_overlap(a: MemRef, b: MemRef) -> bool:
+    return any(x.buffer is y.buffer or x.buffer in y.buffer.neighbours for x in a.views for y in b.views)
+
+
+def same_cell(run: Run, a: MemRef, index_a: Sequence[Term], b: MemRef, index_b: Sequence[Term]) -> Term:
+    result = FALSE
+    for x in a.views:
+        for y in b.views:
+            p, q = x.forward(tuple(index_a[: a.rank]))[1], y.forward(tuple(index_b[: b.rank]))[1]
+            if x.buffer is y.buffer:
+                result |= x.when & y.when & same_index(p, q)
+            elif y.buffer in x.buffer.neighbours and memory_of(run).overlaps(x.buffer):
+                result |= x.when & y.when & t.eq(x.buffer.address(p), y.buffer.address(q))
+    return result

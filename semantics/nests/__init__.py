@@ -1,0 +1,5 @@
+"""Loops as index functions, with no unrolling."""
+
+from foldproof.semantics.nests.summary import summarize
+
+__all__ = ["summarize"]

@@ -1,0 +1,154 @@
+"""Reading off a loop body's terms which cells it writes and reads, and which trip writes a given cell.
+
+What is found here about writes is a guess, which `summary` turns into a condition to be proved. The reads are complete.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterator, Sequence
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.linear import as_sum, from_sum
+from foldproof.semantics.terms import FALSE, TRUE, Term, fold
+from foldproof.semantics.terms.traverse import rebuild
+from foldproof.semantics.values import Index, linearize
+
+_LINEAR = ("add", "sub", "not")
+
+
+def written(new: Term, old: Term) -> Term:
+    """When the new term is not simply the old one, passed through selections."""
+    known: dict[Term, Term] = {old: FALSE}
+    for term in t.subterms([new], lambda term: term.op == "ite" and term.width == new.width):
+        if term is not old:
+            selects = term.op == "ite" and term.width == new.width
+            known[term] = t.ite(term.args[0], known[term.args[1]], known[term.args[2]]) if selects else TRUE
+    return known[new]
+
+
+def conjuncts(condition: Term) -> list[Term]:
+    parts = t.subterms([condition], lambda term: term.op == "and")
+    return [term for term in parts if term.op != "and" and term is not TRUE]
+
+
+def assuming(facts: Sequence[Term], terms: Sequence[Term]) -> list[Term]:
+    """Terms, simplified for where the facts hold."""
+    return t.substitute(
+        terms, {(fact.args[0] if fact.op == "not" else fact): FALSE if fact.op == "not" else TRUE for fact in facts}
+    )
+
+
+def mentions(term: Term, variables: Container[Term]) -> bool:
+    return any(symbol in variables for symbol in t.symbols([term]))
+
+
+def owner(condition: Term, trip: Term, cell: Index, shape: Index) -> Term | None:
+    """The one trip that may write a cell, if the condition for a write ties the two together."""
+    places = set(cell)
+    tied = [term for term in t.subterms([condition]) if mentions(term, places) and mentions(term, {trip})]
+    differences = [term.args[0] - term.args[1] for term in tied if term.op == "eq" and term.args[0].width > 1]
+    operands = [
+        arg for term in tied if term.op not in _LINEAR and term.width != 0 for arg in term.args if arg.op in _LINEAR
+    ]
+    orders = [term.args[0] - term.args[1] for term in tied if term.op in ("ult", "slt")]
+    found = [solved for term in (*differences, *operands, *orders) if (solved := _solve(term, trip, places))]
+    if found:
+        rest, _, step = found[0]
+        offset = max(offset for other, offset, other_step in found if other is rest and other_step is step)
+        return t.zext(t.udiv(rest + offset, step), trip.width)
+    equalities = [term for term in tied if term.op == "eq"]
+    axes = [axis for axis, part in enumerate(cell) if any(mentions(term, {part}) for term in equalities)]
+    if len(axes) > 1:
+        return t.zext(
+            linearize([cell[axis] for axis in axes], [shape[axis] for axis in axes], cell[0].width), trip.width
+        )
+    return None
+
+
+def _solve(term: Term, trip: Term, places: set[Term]) -> tuple[Term, int, Term] | None:
+    """Write a term, or its negation, as `rest + offset - step * trip`."""
+    parts = as_sum(term)
+    steps = [part for part in parts if mentions(part, {trip})]
+    if len(steps) != 1:
+        return None
+    (part,) = steps
+    factor = parts.pop(part)
+    scale = t.const(1, term.width)
+    if part.op == "mul":
+        scale, part = part.args if mentions(part.args[1], {trip}) else part.args[::-1]
+    if (part.args[0] if part.op in ("zext", "sext", "extract") else part) is not trip or mentions(
+        scale, {trip, *places}
+    ):
+        return None
+    if factor > 0:
+        parts = {other: -times for other, times in parts.items()}
+    offset = parts.pop(t.const(1, term.width), 0)
+    rest = from_sum(parts, term.width)
+    return (rest, offset, scale * abs(factor)) if mentions(rest, places) else None
+
+
+def tainted(roots: Sequence[Term], names: Container[str]) -> dict[Term, None]:
+    """The terms under the roots in which one of the named symbols occurs, operands first."""
+    found: dict[Term, None] = {}
+    for term in t.subterms(roots, lambda term: term.free & 1):
+        if (term.op in ("var", "apply") and term.data in names) or any(arg in found for arg in term.args):
+            found[term] = None
+    return found
+
+
+def _opened(term: Term) -> tuple[Term, list[Term], list[Term]]:
+    """A fold's step and state as variables, and its body over them."""
+    count, initial, _ = fold.parts(term)
+    step = t.symbol(f"step of {term.id}", count.width)
+    state = [t.symbol(f"state {number} of {term.id}", part.width) for number, part in enumerate(initial)]
+    return step, state, fold.step_from(term, step, state)
+
+
+def reads(roots: dict[Term, Term], names: Container[str]) -> Iterator[tuple[Term, Term]]:
+    """Each use of a named symbol, with a condition without which its value cannot matter. Each root has one too."""
+    inside = tainted(list(roots), names)
+    guards = {term: guard for term, guard in roots.items() if term in inside}
+
+    def reach(term: Term, guard: Term) -> None:
+        if term in inside:
+            guards[term] = guards.get(term, FALSE) | guard
+
+    for term in reversed(inside):
+        guard = guards.get(term, FALSE)
+        if guard is FALSE:
+            continue
+        if term.op == "fold":
+            count, initial, _ = fold.parts(term)
+            step, _, body = _opened(term)
+            in_range = TRUE if count in inside else t.ult(step, count)
+            yield from reads(dict.fromkeys(body, guard & in_range), names)
+            for part in (count, *initial):
+                reach(part, guard)
+        elif term.op == "ite" and term.args[0] not in inside:
+            reach(term.args[1], guard & term.args[0])
+            reach(term.args[2], guard & ~term.args[0])
+        else:
+            if term.op in ("var", "apply") and term.data in names:
+                yield term, guard
+            if term.op in ("and", "or") and term.width == 1:
+                guard &= t.all_of(arg if term.op == "and" else ~arg for arg in term.args if arg not in inside)
+            for arg in term.args:
+                reach(arg, guard)
+
+
+def replaced(roots: Sequence[Term], names: Container[str], value: Callable[[Term, Index], Term]) -> list[Term]:
+    """Replace each use of a named symbol by `value(use, new arguments)`. Folds are opened, so nothing is captured."""
+    inside = tainted(roots, names)
+    done: dict[Term, Term] = {}
+    for term in t.subterms(roots, lambda term: term in inside and term.op != "fold"):
+        if term in inside and term.op == "fold":
+            count, initial, _ = fold.parts(term)
+            step, state, body = _opened(term)
+            count, *rest = replaced([count, *initial, *body], names, value)
+            done[term] = fold.fold(count, step, state, rest[: len(state)], rest[len(state) :])[0]
+        elif term in inside:
+            args = tuple([done.get(arg, arg) for arg in term.args])
+            done[term] = (
+                value(term, args) if term.op in ("var", "apply") and term.data in names else rebuild(term, args)
+            )
+    return [done.get(root, root) for root in roots]

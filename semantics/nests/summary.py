@@ -1,0 +1,324 @@
+"""A counted loop as an index function.
+
+The body executes once, for an unknown trip, on placeholders for all that it changes. Each array is then one of two kinds:
+
+- *Parallel*: one trip at most writes each cell, and no later trip reads it. A cell is what its trip wrote.
+- *Accumulated*: a cell's new value depends on no other cell that the loop writes. A cell is a reduction over the trips.
+
+Carried scalars are one reduction together. The kind is guessed from the terms, and what the guess needs in order to be
+right goes into `Run.obligations`. A summary means nothing until those are proved never to hold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.errors import Unsupported
+from foldproof.semantics.lanes import each_index, over, tabulate
+from foldproof.semantics.nests import footprints
+from foldproof.semantics.reductions import reduce
+from foldproof.semantics.run import Condition, Dead, Run
+from foldproof.semantics.terms import FALSE, TRUE, Term
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, in_range, same_index
+
+Body = Callable[[Term, list[Value]], list[Value]]
+
+
+class _Again(Exception):
+    """The body changed something that had no placeholder."""
+
+
+@dataclass(eq=False)
+class _Carried:
+    name: str
+    before: Scalar | Shaped
+    cell: Index = ()
+    """Variables for the cell under discussion."""
+    after: Scalar = field(init=False)
+    """That cell after the trip."""
+    wrote: Term = TRUE
+    owner: Term | None = None
+
+    def __post_init__(self) -> None:
+        self.shape = self.before.shape if isinstance(self.before, Shaped) else ()
+        self.cell = tuple(t.symbol(f"cell {axis} of {self.name}", size.width) for axis, size in enumerate(self.shape))
+        self.width = self.old(self.cell).width
+        self.name += f":{self.width}/{len(self.shape)}"
+
+    def old(self, index: Index) -> Scalar:
+        return self.before.at(index) if isinstance(self.before, Shaped) else self.before
+
+    def unknown(self, index: Index) -> Scalar:
+        return Scalar(t.symbol(self.name, self.width, index), t.symbol(f"{self.name}?", 1, index))
+
+    def placeholder(self) -> Value:
+        return (
+            Shaped(self.shape, self.unknown, self.before.invalid)
+            if isinstance(self.before, Shaped)
+            else self.unknown(())
+        )
+
+    def at(self, cell: Index, trip: Term, number: Term, *terms: Term) -> list[Term]:
+        return t.substitute(terms, {**dict(zip(self.cell, cell, strict=True)), trip: number})
+
+    @property
+    def changed(self) -> Term:
+        return self.wrote | (self.after.poison ^ self.unknown(self.cell).poison)
+
+
+def summarize(run: Run, trips: Term, initial: list[Value], body: Body) -> list[Value] | None:
+    """The carried values after the loop, with `run.state` updated. None, with nothing changed, if it has no summary."""
+    if run.op in run.world.unsummarized:
+        return None
+    changing: set[Hashable] = run.world.shared.setdefault(("changed by", run.op, run.calls), set())
+    while True:
+        restore = _checkpoint(run)
+        try:
+            return _Summary(run, trips, initial, changing).build(body)
+        except _Again:
+            restore()
+        except (Unsupported, Dead):
+            restore()
+            return None
+
+
+def _checkpoint(run: Run) -> Callable[[], None]:
+    state, path, cut_off, buffers = (
+        dict(run.state),
+        run.path,
+        run.cut_off,
+        dict(run.memory.buffers) if run.memory else {},
+    )
+    lists: list[list[Condition]] = [run.ub, run.doubts, run.obligations, run.aborts]
+    lengths = [len(conditions) for conditions in lists]
+
+    def restore() -> None:
+        run.state, run.path, run.cut_off = state, path, cut_off
+        for conditions, length in zip(lists, lengths, strict=True):
+            del conditions[length:]
+        if run.memory:
+            run.memory.buffers = buffers
+
+    return restore
+
+
+class _Summary:
+    def __init__(self, run: Run, trips: Term, initial: list[Value], changing: set[Hashable]) -> None:
+        self.run, self.trips, self.initial, self.changing = run, trips, initial, changing
+        self.state = dict(run.state)
+        values: dict[Hashable, Value] = {key: value for key, value in self.state.items() if key in changing}
+        values |= dict(enumerate(initial))
+        self.carried = {
+            key: _Carried(f"carried {run.depth}.{number}", value)
+            for number, (key, value) in enumerate(values.items())
+            if isinstance(value, Scalar | Shaped)
+        }
+        self.by_name: dict[str, _Carried] = {}
+        self.so_far: dict[_Carried, Scalar | Shaped | None] = {}
+
+    def build(self, body: Body) -> list[Value]:
+        run = self.run
+        known = len(run.ub) if not run.depth else None
+        obligations = len(run.obligations)
+        with each_index(run, [self.trips]) as (self.trip,):
+            conditions = self._execute(body)
+            self._classify()
+            self._oblige(conditions)
+            for condition, holds in zip(
+                conditions, self._real([condition.holds for condition in conditions]), strict=True
+            ):
+                condition.holds = holds
+            steps = {item: self._step(item) for item in self.carried.values()}
+        for obligation in run.obligations[obligations:] if known is not None else ():
+            obligation.earlier_ub = known
+        final = self._after(self.trips, steps)
+        run.state = self.state | {key: final[item] for key, item in self.carried.items() if key in self.state}
+        return [
+            final[self.carried[number]] if number in self.carried else value
+            for number, value in enumerate(self.initial)
+        ]
+
+    def _execute(self, body: Body) -> list[Condition]:
+        """Gives the conditions that the body raised."""
+        run = self.run
+        ub, doubts = len(run.ub), len(run.doubts)
+        given = {key: item.placeholder() for key, item in self.carried.items()}
+        run.state = {key: given.get(key, value) for key, value in self.state.items()}
+        results = body(self.trip, [given.get(number, value) for number, value in enumerate(self.initial)])
+        if run.path is not TRUE:
+            raise Unsupported("a trip that may not finish")
+        if unforeseen := [key for key, value in self.state.items() if run.state[key] is not given.get(key, value)]:
+            if not self.changing.issuperset(unforeseen):
+                self.changing.update(unforeseen)
+                raise _Again
+            if not given.keys() >= set(unforeseen):
+                raise Unsupported("a change to something that is neither a scalar nor an array")
+        if any(number not in given and result is not self.initial[number] for number, result in enumerate(results)):
+            raise Unsupported("a carried value that is neither a scalar nor an array")
+        for key, item in self.carried.items():
+            after = results[key] if isinstance(key, int) else run.state[key]
+            if isinstance(after, Shaped) and isinstance(item.before, Shaped):
+                if after.rank != len(item.shape) or after.invalid is not item.before.invalid:
+                    raise Unsupported("a carried tensor that may become invalid")
+                self._require_never(~same_index(after.shape, item.shape))
+                after = after.at(item.cell)
+            assert isinstance(after, Scalar)
+            item.after = after
+            self.by_name |= {item.name: item, f"{item.name}?": item}
+        return run.ub[ub:] + run.doubts[doubts:]
+
+    def _require_never(self, condition: Term) -> None:
+        if condition is TRUE:
+            raise Unsupported("trips that depend on each other")
+        if condition is not FALSE:
+            self.run.obligations.append(Condition(condition, "trips depend on each other", self.run.op))
+
+    def _classify(self) -> None:
+        for item in self.carried.values():
+            if item.shape:
+                old = item.unknown(item.cell)
+                item.wrote = footprints.written(item.after.bits, old.bits)
+                ties = item.wrote if item.width > 1 else item.after.poison
+                if not footprints.tainted([ties] if item.width > 1 else [], self.by_name):
+                    item.owner = footprints.owner(ties, self.trip, item.cell, item.shape)
+                if item.owner is not None and footprints.tainted([item.owner], self.by_name):
+                    item.owner = None
+                if item.width == 1:
+                    item.wrote = item.after.bits ^ old.bits
+
+    def _oblige(self, conditions: Sequence[Condition]) -> None:
+        trip = self.trip
+        roots = {condition.holds: TRUE for condition in conditions}
+        for item in self.carried.values():
+            matters = in_range(item.cell, item.shape)
+            if item.owner is not None:
+                self._require_never(matters & t.ne(item.owner, trip) & item.changed)
+                matters &= t.eq(item.owner, trip)
+            own = dict.fromkeys((item.after.bits, item.after.poison), matters)
+            if item.owner is None and item.shape:
+                self._oblige_accumulated(item, own)
+            for term in own:
+                roots[term] = roots.get(term, FALSE) | matters
+        for use, guard in footprints.reads(roots, self.by_name):
+            item = self.by_name[use.data]
+            if item.owner is not None:
+                (writer,) = item.at(use.args, trip, trip, item.owner)
+                if (earlier := guard & t.ult(writer, trip)) is not FALSE:
+                    (changed,) = item.at(use.args, trip, writer, item.changed)
+                    self._require_never(earlier & in_range(use.args, item.shape) & changed)
+
+    def _oblige_accumulated(self, item: _Carried, roots: dict[Term, Term]) -> None:
+        """Each read of the array in its own new value is of the cell itself, or of one that no earlier trip wrote."""
+        self._require_never(in_range(item.cell, item.shape) & ~t.all_of(self._fixed(item)) & item.changed)
+        earlier = t.symbol(f"earlier trip of {item.name}", self.trip.width)
+        for use, guard in footprints.reads(roots, {item.name, f"{item.name}?"}):
+            if self._is_own(item, use.args):
+                self._require_never(guard & ~same_index(use.args, item.cell))
+            else:
+                (changed,) = item.at(use.args, self.trip, earlier, item.changed)
+                self._require_never(guard & in_range(use.args, item.shape) & t.ult(earlier, self.trip) & changed)
+
+    def _fixed(self, item: _Carried) -> list[Term]:
+        """The parts of the condition for a write that are the same on each trip."""
+        parts = footprints.conjuncts(item.wrote)
+        return [
+            p for p in parts if not footprints.mentions(p, {self.trip}) and not footprints.tainted([p], self.by_name)
+        ]
+
+    def _is_own(self, item: _Carried, index: Index) -> bool:
+        """Whether a read looks like one of the cell that is being written."""
+        places = set(item.cell)
+        pins = [term for term in t.subterms([item.wrote]) if term.op == "eq" and footprints.mentions(term, places)]
+        if index == item.cell or any(footprints.mentions(part, places) for part in index):
+            return True
+        return bool(pins) and all(pin is TRUE for pin in item.at(index, self.trip, self.trip, *pins))
+
+    def _real(self, terms: Sequence[Term], group: Sequence[_Carried] = ()) -> list[Term]:
+        """Put what memory holds at the start of the trip in place of the placeholders, except for a group's own cells."""
+
+        def value(use: Term, index: Index) -> Term:
+            item = self.by_name[use.data]
+            if item in group:
+                held = item.unknown(item.cell) if self._is_own(item, use.args) else item.old(index)
+            else:
+                start = item.before if item.owner is not None else self._so_far(item)
+                held = start.at(index) if isinstance(start, Shaped) else start
+            return held.poison if use.data.endswith("?") else held.bits
+
+        return footprints.replaced(terms, self.by_name, value)
+
+    def _group(self, item: _Carried) -> list[_Carried]:
+        if item.shape:
+            return [item]
+        return [other for other in self.carried.values() if not other.shape]
+
+    def _step(self, item: _Carried) -> Scalar:
+        group = [] if item.owner is not None else self._group(item)
+        return Scalar(*self._real([item.after.bits, item.after.poison], group))
+
+    def _so_far(self, item: _Carried) -> Scalar | Shaped:
+        if item not in self.so_far:
+            group = self._group(item)
+            self.so_far.update(dict.fromkeys(group))
+            self.so_far |= self._after(self.trip, {member: self._step(member) for member in group})
+        if (value := self.so_far[item]) is None:
+            raise Unsupported("arrays whose new values depend on each other")
+        return value
+
+    def _after(self, trips: Term, steps: dict[_Carried, Scalar]) -> dict[_Carried, Scalar | Shaped]:
+        """The values after some number of trips."""
+        scalars = [item for item in steps if not item.shape]
+        values: dict[_Carried, Scalar | Shaped] = {}
+        for item, value in zip(
+            scalars, self._reduced(trips, scalars, [steps[item] for item in scalars], ()), strict=True
+        ):
+            values[item] = over((), (), value) if isinstance(item.before, Shaped) else value
+        for item, step in steps.items():
+            if isinstance(item.before, Shaped) and item.shape:
+                element = (
+                    self._accumulated(item, step, trips) if item.owner is None else self._parallel(item, step, trips)
+                )
+                values[item] = Shaped(item.shape, element, item.before.invalid)
+        return values
+
+    def _parallel(self, item: _Carried, step: Scalar, trips: Term) -> Callable[[Index], Scalar]:
+        assert item.owner is not None
+        inside = footprints.conjuncts(in_range(item.cell, item.shape))
+        ran, *new = footprints.assuming(
+            inside, [t.ult(item.owner, trips), *item.at(item.cell, self.trip, item.owner, step.bits, step.poison)]
+        )
+
+        def element(index: Index) -> Scalar:
+            place = dict(zip(item.cell, index, strict=True))
+            return either(
+                t.substitute([ran], place)[0], lambda: Scalar(*t.substitute(new, place)), lambda: item.old(index)
+            )
+
+        return element
+
+    def _accumulated(self, item: _Carried, step: Scalar, trips: Term) -> Callable[[Index], Scalar]:
+        if item.wrote is FALSE and item.changed is FALSE:
+            return item.old
+        fixed = self._fixed(item)
+        touched = t.all_of(fixed)
+        step = Scalar(*footprints.assuming(fixed, [step.bits, step.poison]))
+        result: Shaped = tabulate(self.run, item.shape, lambda index: self._reduced(trips, [item], [step], index)[0])
+
+        def element(index: Index) -> Scalar:
+            (when,) = t.substitute([touched], dict(zip(item.cell, index, strict=True)))
+            return either(when, lambda: result.at(index), lambda: item.old(index))
+
+        return element
+
+    def _reduced(self, trips: Term, items: list[_Carried], steps: list[Scalar], cell: Index) -> list[Scalar]:
+        def body(number: Index, state: list[Scalar]) -> list[Scalar]:
+            names = {self.trip: number[0]}
+            for item, value in zip(items, state, strict=True):
+                own = item.unknown(item.cell)
+                names |= {own.bits: value.bits, own.poison: value.poison, **dict(zip(item.cell, cell, strict=True))}
+            names = {old: new for old, new in names.items() if old.value is None}
+            return [Scalar(*t.substitute([step.bits, step.poison], names)) for step in steps]
+
+        return reduce(self.run, [trips], [item.old(cell) for item in items], body) if items else []
