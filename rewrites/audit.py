@@ -1,0 +1,104 @@
+"""Holding a rule against the real mlir-opt: does it apply the rule, and is what it does right?"""
+
+from __future__ import annotations
+
+import random
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice, product
+
+from foldproof.rewrites import programs
+from foldproof.rewrites.constants import stored
+from foldproof.rewrites.instances import Instance, families
+from foldproof.rewrites.prover import applicable, constants_of, instance_of, sizes_for
+from foldproof.rewrites.rule import Rule
+from foldproof.rewrites.typecheck import infer_types
+from foldproof.semantics.ir.attributes import StringAttr
+from foldproof.semantics.ir.compare import same
+from foldproof.semantics.ir.numbers import width_of
+from foldproof.semantics.ir.types import FloatType, Type
+from foldproof.semantics.program import Function, Scope
+from foldproof.semantics.terms.float_formats import FORMATS
+from foldproof.validator.loading.files import Text
+from foldproof.validator.loading.opt import Opt
+from foldproof.validator.loading.transform import read_target
+from foldproof.validator.options import Options
+from foldproof.validator.result import Result
+from foldproof.validator.validate import validate
+
+WIDTHS = (1, 8, 16, 32, 64, 128)
+TYPES_FOR_EACH_FAMILY = 5
+CONSTANTS_FOR_EACH_TYPE = 8
+MOST_DRAWS = 150
+_FLOATS = (1.0, 0.0, -0.0, -1.0, 0.5, 2.5, -2.5, 3.0, 1e5, -1e5, 1e30, float("inf"), float("-inf"), float("nan"))
+
+
+def audited(result: Result, rule: Rule, options: Options, opt: Opt) -> Result:
+    """The result with `opt` set. It becomes `refuted` if mlir-opt miscompiles the source of a rule that is right."""
+    if rule.repairs or result.verdict in ("error", "unsupported", "vacuous"):
+        return result
+    cases = list(_cases(rule, result))
+    if not cases:
+        return replace(result, opt="not tried")
+    # Each side is a chunk, so that IR which does not verify costs only its own case.
+    chunks = [Text(f"{rule.name}, for mlir-opt", programs.as_text([side])) for _, pair in cases for side in pair]
+    units = [read_target(f"{rule.name} after mlir-opt", output) for output in opt.run(chunks, rule.flags)]
+    outputs = [unit.module and Scope(unit.module) for unit in units]
+    deadline = time.monotonic() + options.timeout
+    applied = False
+    for number, (instance, (source, _)) in enumerate(cases):
+        ours, theirs = outputs[2 * number : 2 * number + 2]
+        if not ours or "src" not in ours.symbols:
+            return replace(result, verdict="error", reason=str(units[2 * number].error), opt="failed")
+        after = Function(ours.symbols["src"], ours)
+        if same(source.op, after.op):
+            continue
+        check = validate(source, after, replace(options, timeout=(deadline - time.monotonic()) / 4))
+        if check.counterexample and result.verdict == "refuted":
+            return replace(result, opt="miscompiled")
+        if check.counterexample:
+            check.counterexample.types = instance.describe()
+            check.counterexample.pair = programs.as_text([source, _renamed(after, "tgt")])
+            return replace(
+                check, reason=f"the rule holds, but not what mlir-opt does: {check.reason}", opt="miscompiled"
+            )
+        if theirs and "tgt" in theirs.symbols:
+            applied |= same(after.op, _renamed(Function(theirs.symbols["tgt"], theirs), "src").op)
+    return replace(result, opt="applied" if applied else "not applied")
+
+
+def _renamed(function: Function, name: str) -> Function:
+    op = replace(function.op, attributes=function.op.attributes | {"sym_name": StringAttr(name)})
+    return Function(op, function.scope)
+
+
+def _cases(rule: Rule, result: Result) -> Iterator[tuple[Instance, programs.Programs]]:
+    """The counterexample if there is one, then the usual types with edge constants."""
+    if (found := result.counterexample) and (instance := instance_of(rule, found)):
+        with suppress(programs.Inapplicable):
+            yield instance, programs.applied(rule, instance, constants_of(instance, found))
+    for family in families(infer_types(rule), rule.span):
+        members = list(islice(applicable(rule, family, WIDTHS), TYPES_FOR_EACH_FAMILY))
+        for instance in members or islice(applicable(rule, family, sizes_for(rule)), TYPES_FOR_EACH_FAMILY):
+            yield from ((instance, pair) for pair in islice(_with_constants(rule, instance), CONSTANTS_FOR_EACH_TYPE))
+
+
+def _with_constants(rule: Rule, instance: Instance) -> Iterator[programs.Programs]:
+    types = {name: stored(instance[each]) for name, each in instance.typing.inputs.items() if name[0] == "C"}
+    widths = [width_of(type) for type in instance.types.values()]
+    numbers = {abs(a - b) for a, b in product([0, *widths], repeat=2)}
+    draws = list(islice(product(*(_edges(type, numbers) for type in types.values())), 20 * MOST_DRAWS))
+    random.Random(0).shuffle(draws)
+    for values in draws[:MOST_DRAWS]:
+        with suppress(programs.Inapplicable):
+            yield programs.applied(rule, instance, dict(zip(types, values, strict=True)))
+
+
+def _edges(type: Type, numbers: set[int]) -> list[int]:
+    if isinstance(type, FloatType):
+        return list(dict.fromkeys(map(FORMATS[type.name].from_float, _FLOATS)))
+    half = 1 << width_of(type) >> 1
+    values = (0, 1, -1, 2, 3, -7, 100, half, half - 1, 2**31, 2**32 + 1, *sorted(numbers))
+    return list(dict.fromkeys(value % (2 * half or 1) for value in values))

@@ -1,0 +1,1 @@
+"""Deciding a formula at every integer width at once."""
