@@ -36,8 +36,8 @@ class Function:
     divides: bool = False
 
 
-def _table(shape: Literal["same", "test"], arity: int, names: str) -> dict[str, Function]:
-    return {name: Function(shape, arity, getattr(t, name)) for name in names.split()}
+def _table(shape: Literal["same", "test"], arity: int, names: str, divides: bool = False) -> dict[str, Function]:
+    return {name: Function(shape, arity, getattr(t, name), divides) for name in names.split()}
 
 
 FUNCTIONS: dict[str, Function] = {
@@ -45,7 +45,7 @@ FUNCTIONS: dict[str, Function] = {
     **_table("same", 2, "shl lshr ashr smin smax umin umax smul_high umul_high"),
     **_table("test", 2, "eq ne slt sle sgt sge ult ule ugt uge"),
     **_table("test", 2, "sadd_overflow uadd_overflow ssub_overflow usub_overflow smul_overflow umul_overflow"),
-    **{name: Function("same", 2, getattr(t, name), True) for name in ["udiv", "urem", "sdiv", "srem", "floordiv", "ceildiv"]},
+    **_table("same", 2, "udiv urem sdiv srem floordiv ceildiv", divides=True),
     "+": Function("same", 2, operator.add),
     "-": Function("same", 2, operator.sub),
     "*": Function("same", 2, operator.mul),

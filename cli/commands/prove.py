@@ -1,4 +1,4 @@
-"""Check rules (.fold, .py), pairs and PDL patterns (.mlir), and folders of them. Each must have the verdict that it expects.
+"""Check rules (.fold, .py), pairs and PDL patterns (.mlir), and folders of them, against what each expects.
 With --opt, also run that mlir-opt on instances of each rule, and check what it does."""
 
 import argparse

@@ -49,9 +49,8 @@ def at_widths(formula: Term, widths: Mapping[int, int]) -> Term:
     return done[formula]
 
 
-_COMMUTATIVE = frozenset(
-    ["and", "or", "xor", "add", "mul", "eq", "uadd_overflow", "sadd_overflow", "umul_overflow", "smul_overflow", "umul_high", "smul_high"]
-)
+_COMMUTATIVE = {"and", "or", "xor", "add", "mul", "eq", "umul_high", "smul_high"}
+_COMMUTATIVE |= {"uadd_overflow", "sadd_overflow", "umul_overflow", "smul_overflow"}
 
 
 def tidy(formula: Term) -> Term:
