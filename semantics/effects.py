@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import Origin, unknown
+from foldproof.semantics.ir.attributes import ArrayAttr, DictAttr, SymbolRef
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import Type
 from foldproof.semantics.terms import TRUE, Term
@@ -68,7 +69,8 @@ def event(
 ) -> list[Value]:
     """Record an event, and give its unknown results: the k-th event of both programs gets the same ones.
 
-    A foreign event runs code that we cannot see. It may read and write the memory that it can reach, and may never return.
+    A foreign event runs code that we cannot see. It may read and write the memory that it can reach, and may never
+    return.
     """
     if run.depth:
         raise Unsupported(f"{title} in a region that runs for each element")
@@ -114,15 +116,26 @@ def opaque(run: Run, op: Op, *operands: Value) -> list[Value]:
 
 def symbols_behind(run: Run, op: Op) -> str:
     """The definitions that an opaque op names, however indirectly. It may call them, so they are part of it."""
-    from foldproof.semantics.ir.compare import fingerprint, references
+    from foldproof.semantics.ir.compare import fingerprint
 
     found: dict[Op, None] = {}
     pending = [(op, run.scope)]
     while pending:
         user, scope = pending.pop()
-        for reference in references(user):
+        for reference in _references(user):
             definition = scope.resolve(reference)
             if definition and definition[0] not in found:
                 found[definition[0]] = None
                 pending.append(definition)
     return "".join(fingerprint(definition)[0] for definition in found)
+
+
+def _references(op: Op) -> Iterator[SymbolRef]:
+    attributes = [attribute for inner in op.walk() for attribute in inner.attributes.values()]
+    for attribute in attributes:
+        if isinstance(attribute, SymbolRef):
+            yield attribute
+        elif isinstance(attribute, ArrayAttr):
+            attributes += attribute.items
+        elif isinstance(attribute, DictAttr):
+            attributes += (value for _, value in attribute.entries)

@@ -14,7 +14,8 @@ def as_sum(term: Term) -> Sum:
         factor = pending.pop(part)
         inner: list[tuple[Term, int]] = []
         if part.value is not None:
-            part, factor = one, factor * part.value
+            factor *= part.value
+            part = one
         elif part.op in ("add", "sub"):
             inner = [(part.args[0], 1), (part.args[1], 1 if part.op == "add" else -1)]
         elif part.op == "not":

@@ -32,7 +32,8 @@ def summarized(pair: Pair) -> Execution | None:
 def _wrong_summary(pair: Pair, execution: Execution) -> Op | None:
     """A loop whose obligations were not proved.
 
-    The source's may lean only on UB that was found before their nest, since what is found inside it rests on the summary.
+    The source's may lean only on UB that was found before their nest, since what is found inside it rests on the
+    summary.
     """
     source, target = execution.source.run, execution.target.run
     groups: dict[tuple[Op, int], list[Condition]] = {}

@@ -111,29 +111,26 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
 def _in_all_cases(pair: Pair) -> Iterator[tuple[Result, bool]]:
     """Executing one case may reveal more inputs to enumerate. Those that it picked itself take their other cases later."""
     pending: list[dict[str, int]] = [{}]
-    execution: Execution
     while pending:
         given = pending.pop(0)
         picks = dict(given)
-        if picks.get(ALIASING):
-            result, execution = _with_overlap(replace(pair, picks=picks), execution)
-        else:
-            result, execution = settle(replace(pair, picks=picks))
-        yield result, execution.world.width_matters
-        for name, cases in execution.world.cases.items():
+        result, execution = (_with_overlap if picks.get(ALIASING) else settle)(replace(pair, picks=picks))
+        yield result, execution is None or execution.world.width_matters
+        for name, cases in execution.world.cases.items() if execution else ():
             if name not in given:
                 pending += [given | {name: case} for case in cases if case != picks[name]]
                 given = given | {name: picks[name]}
 
 
-def _with_overlap(pair: Pair, separate: Execution) -> tuple[Result, Execution]:
+def _with_overlap(pair: Pair) -> tuple[Result, Execution | None]:
     """If the case of overlapping arguments stays open, what was shown of separate ones still stands, as a bound."""
     now = time.monotonic()
     pair = replace(pair, budget=replace(pair.budget, deadline=now + (pair.budget.deadline - now) * OVERLAP_SHARE))
+    execution: Execution | None
     try:
         result, execution = settle(pair)
     except (Unsupported, OutOfBudget) as why:
-        result, execution = Result("", "unknown", str(why)), separate
+        result, execution = Result("", "unknown", str(why)), None
     if result.verdict in ("unknown", "unsupported"):
         reason = f"holds if no memref arguments overlap; if they do, it is open: {result.reason}"
         result = Result("", "bounded", reason, bounds={"overlapping arguments": 0})

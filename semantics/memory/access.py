@@ -29,7 +29,7 @@ def _check_inside(run: Run, memref: MemRef, where: Callable[[Index], Term], shap
     """Only a reinterpreted view can show cells that its buffer lacks."""
     if any(view.may_miss for view in memref.views):
         with each_index(run, shape) as index:
-            _check_cell(run, memref, index[: memref.rank], where(index))
+            _check_cell(run, memref, index, where(index))
 
 
 def _check_cell(run: Run, memref: MemRef, index: Index, when: Term = TRUE) -> None:
@@ -41,17 +41,17 @@ def _check_cell(run: Run, memref: MemRef, index: Index, when: Term = TRUE) -> No
 def _snapshot(run: Run, memref: MemRef) -> Shaped:
     if not memref.views:
         run.restrict(FALSE)
-    return memref.through(memory_of(run).cells, 0)
+    return memref.through(memory_of(run).cells)
 
 
-def read(run: Run, value: Value) -> Shaped:
-    """A tensor or vector itself, or what a memref shows now."""
+def read(run: Run, value: Value, where: Callable[[Index], Term] | None = None) -> Shaped:
+    """A tensor or vector itself, or what a memref shows now. `where` tells which cells are accessed, if not all."""
     if isinstance(value, Shaped):
         return value
     if not isinstance(value, MemRef):
         raise Unsupported(f"this kind of operand of {run.op.name}")
     check_alive(run, value)
-    _check_inside(run, value, lambda _: TRUE, value.shape)
+    _check_inside(run, value, where or (lambda _: TRUE), value.full_shape)
     return _snapshot(run, value)
 
 
@@ -69,7 +69,7 @@ def write(
         return inside if where is None or inside is FALSE else inside & where(index)
 
     check_alive(run, memref)
-    shape = _snapshot(run, memref).shape
+    shape = memref.full_shape
     _check_inside(run, memref, written, shape)
     for view in memref.views:
         if view.buffer.read_only:
@@ -79,13 +79,11 @@ def write(
 
 
 def _write_view(run: Run, view: View, element: Callable[[Index], Scalar], written: Callable[[Index], Term]) -> None:
-    rank = len(view.buffer.shape)
-
     def where(position: Index) -> Term:
-        shown, index = view.backward(position[:rank])
-        return FALSE if shown is FALSE else view.when & shown & written(index + position[rank:])
+        shown, index = view.backward(position)
+        return FALSE if shown is FALSE else view.when & shown & written(index)
 
-    memory_of(run).update(view.buffer, where, lambda at: element(view.backward(at[:rank])[1] + at[rank:]))
+    memory_of(run).update(view.buffer, where, lambda at: element(view.backward(at)[1]))
 
 
 def _check_index(run: Run, memref: MemRef, index: Index) -> None:
@@ -94,41 +92,35 @@ def _check_index(run: Run, memref: MemRef, index: Index) -> None:
     check_alive(run, memref)
     for axis, (position, size) in enumerate(zip(index, memref.shape, strict=True)):
         run.ub_if(t.uge(position, size), f"index {axis} is out of bounds")
-    _check_cell(run, memref, index)
+    _check_cell(run, memref, _first_lane(run, memref, index))
 
 
 def load(run: Run, memref: MemRef, index: Sequence[Term]) -> Scalar | Shaped:
     index = tuple(index)
     _check_index(run, memref, index)
     contents = _snapshot(run, memref)
-    if contents.rank == memref.rank and not _holds_vectors(memref):
+    if memref.inner is None:
         return contents.at(index)
-    return Shaped(contents.shape[memref.rank :], lambda inner: contents.at(index + inner))
+    return Shaped(memref.inner, lambda inner: contents.at(index + inner))
 
 
 def store(run: Run, memref: MemRef, index: Sequence[Term], value: Scalar | Shaped) -> None:
     index = tuple(index)
     _check_index(run, memref, index)
+    if isinstance(value, Shaped):
+        rank = memref.rank
+        write(run, memref, lambda at: value.at(at[rank:]), lambda at: same_index(at[:rank], index))
+        return
     memory = memory_of(run)
     for view in memref.views:
         run.ub_if(view.when if view.buffer.read_only else FALSE, f"{view.buffer.name} may not be written")
         position = view.forward(index)[1]
-        if isinstance(value, Scalar):
-            kept = value if view.when is TRUE else value.choose(view.when, memory.cells(view.buffer).at(position))
-            memory.store(view.buffer, position, kept)
-        else:
-            _store_vector(run, view, position, value)
+        kept = value if view.when is TRUE else value.choose(view.when, memory.cells(view.buffer).at(position))
+        memory.store(view.buffer, position, kept)
 
 
-def _store_vector(run: Run, view: View, position: Index, value: Shaped) -> None:
-    rank = len(position)
-    memory_of(run).update(
-        view.buffer, lambda at: view.when & same_index(at[:rank], position), lambda at: value.at(at[rank:])
-    )
-
-
-def _holds_vectors(memref: MemRef) -> bool:
-    return hasattr(memref.views[0].buffer.element, "shape")
+def _first_lane(run: Run, memref: MemRef, index: Sequence[Term]) -> Index:
+    return (*index, *[run.index(0)] * (len(memref.full_shape) - len(index)))
 
 
 def may_overlap(a: MemRef, b: MemRef) -> bool:
@@ -139,7 +131,7 @@ def same_cell(run: Run, a: MemRef, index_a: Sequence[Term], b: MemRef, index_b: 
     result = FALSE
     for x in a.views:
         for y in b.views:
-            p, q = x.forward(tuple(index_a[: a.rank]))[1], y.forward(tuple(index_b[: b.rank]))[1]
+            p, q = x.forward(_first_lane(run, a, index_a))[1], y.forward(_first_lane(run, b, index_b))[1]
             if x.buffer is y.buffer:
                 result |= x.when & y.when & same_index(p, q)
             elif y.buffer in x.buffer.neighbours and memory_of(run).overlaps(x.buffer):

@@ -55,7 +55,7 @@ def unknown_memref(run: Run, type: MemRefType, origin: Origin) -> MemRef:
     memory = memory_of(run)
     if origin.is_poison:
         shape = [run.index(size or 0) for size in type.shape or ()]
-        return MemRef([], shape, contiguous(shape, run.index_width), TRUE)
+        return MemRef([], shape, contiguous(shape, run.index_width), TRUE, memory.inner_shape(type.element) or None)
     sizes = origin.sizes(run, type)
     width = run.width(type.element)
     cells = Shaped(sizes + memory.inner_shape(type.element), lambda index: origin.scalar(run, width, index))

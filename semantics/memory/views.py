@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
-from foldproof.semantics.ir.types import Type
+from foldproof.semantics.ir.types import Type, VectorType
 from foldproof.semantics.memory.layout import Layout, Located
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, in_range
@@ -76,18 +76,27 @@ class View:
     """When the memref is this view: a memref that was selected or yielded has several."""
     buffer: Buffer
     forward: Callable[[Index], Located]
-    """From an index in range to the buffer's cell. Only a reinterpreted view can miss the buffer."""
+    """From an index in range, vector axes included, to the buffer's cell. Only a reinterpreted view can miss the
+    buffer.
+    """
     backward: Callable[[Index], Located]
     """From a cell of the buffer to the index that shows it."""
     may_miss: bool = False
 
 
 class MemRef(Value):
-    __slots__ = ("layout", "poison", "shape", "views")
+    __slots__ = ("inner", "layout", "poison", "shape", "views")
 
     def __init__(
-        self, views: Sequence[View], shape: Sequence[Term], layout: Layout | None, poison: Term = FALSE
+        self,
+        views: Sequence[View],
+        shape: Sequence[Term],
+        layout: Layout | None,
+        poison: Term = FALSE,
+        inner: Index | None = None,
     ) -> None:
+        self.inner = inner
+        """The sizes of the elements, if they are vectors."""
         self.views = tuple(view for view in views if view.when is not FALSE)
         self.shape: Index = tuple(shape)
         self.layout = layout
@@ -107,14 +116,24 @@ class MemRef(Value):
         """A view of this memref. `from_parent` need not check that its index is in range."""
 
         def compose(view: View) -> View:
+            def forward(index: Index) -> Located:
+                return view.forward(to_parent(index[: len(shape)]) + index[len(shape) :])
+
             def backward(position: Index) -> Located:
                 shown, parent = view.backward(position)
-                exists, index = from_parent(parent)
-                return shown & exists & in_range(index, shape), index
+                exists, index = from_parent(parent[: self.rank])
+                return shown & exists & in_range(index, shape), index + parent[self.rank :]
 
-            return replace(view, forward=lambda index: view.forward(to_parent(index)), backward=backward)
+            return replace(view, forward=forward, backward=backward)
 
-        return MemRef([compose(view) for view in self.views], shape, layout, self.poison)
+        return self.like([compose(view) for view in self.views], shape, layout)
+
+    def like(self, views: Sequence[View], shape: Sequence[Term], layout: Layout | None) -> MemRef:
+        return MemRef(views, shape, layout, self.poison, self.inner)
+
+    @property
+    def full_shape(self) -> Index:
+        return self.shape + (self.inner or ())
 
     def choose(self, condition: Term, other: MemRef) -> MemRef:
         if self.rank != other.rank:
@@ -123,30 +142,27 @@ class MemRef(Value):
         views += [replace(view, when=view.when & ~condition) for view in other.views]
         shape = [t.ite(condition, a, b) for a, b in zip(self.shape, other.shape, strict=True)]
         layout = self.layout and other.layout and self.layout.choose(condition, other.layout)
-        return MemRef(views, shape, layout, t.ite(condition, self.poison, other.poison))
+        return MemRef(views, shape, layout, t.ite(condition, self.poison, other.poison), self.inner)
 
     def poisoned(self, condition: Term) -> MemRef:
-        return MemRef(self.views, self.shape, self.layout, self.poison | condition)
+        return MemRef(self.views, self.shape, self.layout, self.poison | condition, self.inner)
 
-    def through(self, cells: Callable[[Buffer], Shaped], width: int, inner: Index = ()) -> Shaped:
-        """What the memref shows of some contents of its buffers."""
-        contents = [(view, cells(view.buffer)) for view in self.views]
-        if contents:
-            inner = contents[0][1].shape[len(contents[0][0].buffer.shape) :]
+    def through(self, cells: Callable[[Buffer], Shaped]) -> Shaped:
+        """What the memref shows of some contents of its buffers. It must have a view."""
+        (_, first), *others = contents = [(view, cells(view.buffer)) for view in self.views]
 
         def element(index: Index) -> Scalar:
-            result = None
-            for view, held in contents:
-                found = held.at(view.forward(index[: self.rank])[1] + index[self.rank :])
-                result = found if result is None else found.choose(view.when, result)
-            return result or Scalar(t.const(0, width), TRUE)
+            result = first.at(contents[0][0].forward(index)[1])
+            for view, held in others:
+                result = held.at(view.forward(index)[1]).choose(view.when, result)
+            return result
 
-        return Shaped(self.shape + inner, element)
+        return Shaped(self.full_shape, element)
 
     def contents(self, run: Run | None) -> Value | None:
         if not self.views or self.poison is TRUE:
             return None
-        return self.through(lambda buffer: run.memory.cells(buffer) if run else buffer.initial, 0)
+        return self.through(lambda buffer: run.memory.cells(buffer) if run else buffer.initial)
 
     def describe(self) -> str:
         if self.poison is TRUE or not self.views:
@@ -161,4 +177,5 @@ class MemRef(Value):
 
 def whole(buffer: Buffer) -> MemRef:
     view = View(TRUE, buffer, lambda index: (TRUE, index), lambda position: (TRUE, position))
-    return MemRef([view], buffer.shape, buffer.layout)
+    inner = buffer.initial.shape[len(buffer.shape) :] if isinstance(buffer.element, VectorType) else None
+    return MemRef([view], buffer.shape, buffer.layout, FALSE, inner)

@@ -1,11 +1,13 @@
 """What other code can see of memory: at a call, and after a return.
 
-Addresses are not visible. A shared buffer is known by its name, and a private one by the order in which it is handed over.
+Addresses are not visible. A shared buffer is known by its name, and a private one by the order in which it is handed
+over.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 from zlib import crc32
 
@@ -44,7 +46,7 @@ def identify(memory: Memory, memref: MemRef) -> Iterator[Scalar]:
 def _private_views(memref: MemRef) -> Iterator[tuple[View, MemRef]]:
     for view in memref.views:
         if view.buffer.private:
-            yield view, MemRef([View(TRUE, view.buffer, view.forward, view.backward)], memref.shape, memref.layout)
+            yield view, memref.like([replace(view, when=TRUE)], memref.shape, memref.layout)
 
 
 def _handed(memory: Memory, values: Sequence[Value], noun: str) -> list[Seen]:
@@ -56,7 +58,7 @@ def _handed(memory: Memory, values: Sequence[Value], noun: str) -> list[Seen]:
         alive = ~memref.poison & t.any_of(view.when & ~memory.flag(view.buffer.freed) for view in views)
         if alive is FALSE:
             continue
-        contents = memref.through(memory.cells, 0)
+        contents = memref.through(memory.cells)
         seen.append(Seen(f"{noun} {number}'s buffer", views[0].buffer.element, contents, alive))
         for earlier, other in memrefs[:count]:
             same = t.any_of(a.when & b.when for a in views for b in other.views if a.buffer is b.buffer)
@@ -87,7 +89,7 @@ def hand_over(memory: Memory, values: Sequence[Value], origin: Origin) -> list[S
     earlier = _escaped(memory)
     for number, (when, memref) in enumerate(earlier):
         element = memref.views[0].buffer.element
-        seen.append(Seen(f"escaped buffer {number}", element, memref.through(memory.cells, 0), when))
+        seen.append(Seen(f"escaped buffer {number}", element, memref.through(memory.cells), when))
     reachable = [
         buffer
         for buffer in memory.buffers.values()
@@ -125,11 +127,11 @@ def _escaped(memory: Memory) -> list[tuple[Term, MemRef]]:
 
 def _scramble(memory: Memory, when: Term, memref: MemRef, origin: Origin) -> None:
     (view,) = memref.views
-    run, rank = memory.run, len(view.buffer.shape)
+    run = memory.run
     width = run.width(view.buffer.element)
     origin = origin.part(f"{view.buffer.element} of rank {memref.rank}")
 
     def element(at: Index) -> Scalar:
-        return origin.scalar(run, width, view.backward(at[:rank])[1] + at[rank:])
+        return origin.scalar(run, width, view.backward(at)[1])
 
-    memory.overwrite(view.buffer, lambda at: when & view.backward(at[:rank])[0], element)
+    memory.overwrite(view.buffer, lambda at: when & view.backward(at)[0], element)

@@ -1,6 +1,7 @@
 """A counted loop as an index function.
 
-The body executes once, for an unknown trip, on placeholders for all that it changes. Each array is then one of two kinds:
+The body executes once, for an unknown trip, on placeholders for all that it changes. Each array is then one of two
+kinds:
 
 - *Parallel*: one trip at most writes each cell, and no later trip reads it. A cell is what its trip wrote.
 - *Accumulated*: a cell's new value depends on no other cell that the loop writes. A cell is a reduction over the trips.
@@ -120,8 +121,7 @@ class _Summary:
 
     def build(self, body: Body) -> list[Value]:
         run = self.run
-        known = len(run.ub) if not run.depth else None
-        obligations = len(run.obligations)
+        known, obligations = len(run.ub), len(run.obligations)
         with each_index(run, [self.trips]) as (self.trip,):
             conditions = self._execute(body)
             self._classify()
@@ -131,7 +131,7 @@ class _Summary:
             ):
                 condition.holds = holds
             steps = {item: self._step(item) for item in self.carried.values()}
-        for obligation in run.obligations[obligations:] if known is not None else ():
+        for obligation in run.obligations[obligations:] if not run.depth else ():
             obligation.earlier_ub = known
         final = self._after(self.trips, steps)
         run.state = self.state | {key: final[item] for key, item in self.carried.items() if key in self.state}

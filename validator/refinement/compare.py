@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.effects import Event, Seen
+from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, element_of
 from foldproof.semantics.lanes import lanes_of
@@ -80,6 +81,8 @@ class Comparison:
     def events(self, when: Term, source: Sequence[Event], target: Sequence[Event]) -> None:
         for event, partners in _partners(source, target):
             alike = [(both, other) for both, other in partners if other.identity == event.identity]
+            if not alike and any(other.title == event.title and other.op.name.endswith("all") for _, other in partners):
+                raise Unsupported(f"the types of {event.title} changed")
             unmatched = when & event.happens & ~t.any_of(both for both, _ in alike)
             self.fail_if(unmatched, "effect", f"{event.title} is missing from the target, or out of order")
             for both, other in alike:

@@ -155,7 +155,7 @@ def copy(run: Run, op: Op, source: MemRef, target: MemRef) -> None:
 
 
 def copy_into(run: Run, contents: Shaped, target: MemRef) -> None:
-    if contents.rank < target.rank or (target.views and contents.rank != access.read(run, target).rank):
+    if contents.rank != len(target.full_shape):
         run.ub_if(TRUE, "the two sides of the copy have different ranks")
         return
     unequal = contents.invalid | ~same_index(contents.shape[: target.rank], target.shape)

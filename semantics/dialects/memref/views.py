@@ -1,6 +1,7 @@
 """memref: the ops that give another view of a buffer, or tell of one."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.dialects.memref.buffers import memref_type, sizes_of
@@ -26,7 +27,7 @@ def mixed(run: Run, static: Sequence[int], dynamic: Sequence[Value], what: str) 
 
 
 def slice_of(run: Run, op: Op, operands: Sequence[Value]) -> tuple[Index, Index, Index]:
-    groups = op.segments([operands[0], *operands[1:]])[1:]
+    groups = op.segments(operands)[1:]
     offsets, sizes, strides = (
         mixed(run, op.integers(f"static_{name}s"), group, f"a {name}" if name != "offset" else "an offset")
         for name, group in zip(("offset", "size", "stride"), groups, strict=True)
@@ -45,7 +46,7 @@ def typed(run: Run, op: Op, memref: MemRef) -> MemRef:
     if len(type.shape) != memref.rank:
         run.ub_if(alive, "the memref has another rank than its type says")
         shape = [run.index(size or 0) for size in type.shape]
-        return MemRef([], shape, contiguous(shape, run.index_width), TRUE)
+        return memref.like([], shape, contiguous(shape, run.index_width)).poisoned(TRUE)
     shape = [actual if size is None else run.index(size) for size, actual in zip(type.shape, memref.shape, strict=True)]
     for actual, size in zip(memref.shape, shape, strict=True):
         run.ub_if(alive & t.ne(actual, size), "a size is not what the type says")
@@ -61,7 +62,7 @@ def typed(run: Run, op: Op, memref: MemRef) -> MemRef:
         for size, actual, stride in zip(shape, layout.strides, claimed.strides, strict=True):
             run.ub_if(filled & t.ugt(size, 1) & t.ne(actual, stride), "a stride is not what the type says")
         layout = claimed
-    return MemRef(memref.views, shape, layout, memref.poison)
+    return memref.like(memref.views, shape, layout)
 
 
 @op("memref.cast")
@@ -243,18 +244,24 @@ def reinterpreted(run: Run, source: MemRef, shape: Index, layout: Layout) -> Mem
     def view_of(view: View) -> View:
         buffer = view.buffer
         if (shape, layout) == (buffer.shape, buffer.layout):
-            return View(view.when, buffer, whole(buffer).views[0].forward, whole(buffer).views[0].backward)
+            return replace(whole(buffer).views[0], when=view.when)
         if buffer.kind == "argument":
             run.world.assumptions["a reinterpreted argument has only the cells that its own type shows"] = None
-        return View(
-            view.when,
-            buffer,
-            lambda index: memory_of(run).locate(buffer, layout.address(index)),
-            lambda position: locate(run, shape, layout, strided(buffer.layout).address(position)),
-            may_miss=True,
-        )
+        rank = len(buffer.shape)
+        if source.inner != whole(buffer).inner:
+            raise Unsupported("reinterpreting the result of vector.type_cast")
 
-    return MemRef([view_of(view) for view in source.views], shape, layout, source.poison)
+        def forward(index: Index) -> Located:
+            inside, position = memory_of(run).locate(buffer, layout.address(index[: len(shape)]))
+            return inside, position + index[len(shape) :]
+
+        def backward(position: Index) -> Located:
+            shown, index = locate(run, shape, layout, strided(buffer.layout).address(position[:rank]))
+            return shown, index + position[rank:]
+
+        return View(view.when, buffer, forward, backward, may_miss=True)
+
+    return source.like([view_of(view) for view in source.views], shape, layout)
 
 
 @op("memref.reinterpret_cast")
