@@ -11,7 +11,7 @@ from foldproof.semantics.values import Value, choose
 
 
 class Route:
-    """The decisions that led here. Two routes are told apart by what follows their common start, which keeps terms small."""
+    """The decisions that led here. Routes are told apart by what follows their common start, so terms stay small."""
 
     __slots__ = ("before", "decision", "length", "narrowed", "path")
 

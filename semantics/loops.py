@@ -58,7 +58,7 @@ class Counter:
 
 @dataclass
 class Loop:
-    """`trip` takes the flow at the loop's head and the trip's number. It gives the flow back to the head, and the exits."""
+    """`trip` takes the flow at the head and the trip's number. It gives the flow back to the head, and the exits."""
 
     trip: Callable[[Flow, Term], tuple[Flow | None, Exits]]
     counter: Counter | None = None
@@ -165,11 +165,15 @@ def body_of(run: Run, region: Region) -> Body:
     return lambda value, carried: run.region(region, [Scalar(value), *carried])
 
 
+def check_step(run: Run, counter: Counter) -> Term:
+    wrong = ~counter.below(t.const(0, counter.step.width), counter.step)
+    run.ub_if(wrong, "the loop's step is not positive")
+    return wrong
+
+
 def counted(run: Run, counter: Counter, initial: Sequence[Value], body: Body) -> list[Value]:
     """A `for` loop. The body takes the counter's value and the carried values."""
-    zero = t.const(0, counter.step.width)
-    run.ub_if(wrong := ~counter.below(zero, counter.step), "the loop's step is not positive")
-    if wrong is TRUE:
+    if check_step(run, counter) is TRUE:
         return list(initial)
     how, trips = policy(run), counter.trips
 

@@ -25,6 +25,7 @@ def cond_br(run: Run, op: Op, *operands: Value) -> Jumps:
 
 
 def switch(run: Run, op: Op, *operands: Value, values: str = "case_values") -> Jumps:
+    op.ignore("branch_weights")
     _, default, rest = op.segments(operands)
     cases, sizes = op.integers(values), op.integers("case_operand_segments")
     if len(cases) != len(sizes):

@@ -1,4 +1,4 @@
-"""Calls and returns. A callee with a body is executed, and a call to a declaration is an event."""
+"""Calls. A callee with a body is executed, and a call to a declaration is an event."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,17 +9,17 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported
 from foldproof.semantics.ir.attributes import SymbolRef
 from foldproof.semantics.ir.ops import SSA, Op
+from foldproof.semantics.ir.types import FunctionType
 from foldproof.semantics.loops import policy
+from foldproof.semantics.memory.heap import stack_scope
 from foldproof.semantics.program import FUNCTIONS, Scope, symbol_name
-from foldproof.semantics.registry import op, terminator
+from foldproof.semantics.registry import op
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import TRUE, Term
 from foldproof.semantics.values import Scalar, Value
 
 DEEPEST = 500
 """The most calls that may be under way at once."""
-
-terminator("func.return")
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,12 @@ def invoke(
         results = _enter(run, op, callee, scope, values)
     else:
         name = f"@{symbol_name(callee)}"
+        if name == "@abort" and callee.name == "llvm.func":
+            raise Unsupported("a call to abort, the LLVM form of an assert")
         arguments = [(parameter.type, value) for parameter, value in zip(parameters, values, strict=True)]
-        results = effects.event(run, name, f"the call to {name}", arguments, [result.type for result in op.results])
+        types = tuple(result.type for result in op.results)
+        identity = f"{name} : {FunctionType(tuple(type for type, _ in arguments), types)}"
+        results = effects.event(run, identity, f"the call to {name}", arguments, types)
     for place in (callee, op):
         boundary.cross(run, place, "res_attrs", results)
     return results
@@ -85,7 +89,8 @@ def _enter(run: Run, op: Op, callee: Op, scope: Scope, values: Sequence[Value]) 
     caller = run.env, run.scope, run.calls
     run.env, run.scope, run.calls = {}, scope, (*run.calls, op)
     try:
-        return run.region(callee.regions[0], values)
+        with stack_scope(run):
+            return run.region(callee.regions[0], values)
     finally:
         run.env, run.scope, run.calls = caller
         run.world.shared[key] = outer
