@@ -41,6 +41,8 @@ def fold(
     count: Term, step: Term, state: Sequence[Term], initial: Sequence[Term], stepped: Sequence[Term]
 ) -> list[Term]:
     """Bind the variables `step` and `state` in `stepped`. Each result keeps only the components that it depends on."""
+    unchanged = {old: first for old, first, new in zip(state, initial, stepped, strict=True) if old is new}
+    stepped = [new if old is new else substitute([new], unchanged)[0] for old, new in zip(state, stepped, strict=True)]
     uses = [set(subterms([term])) for term in stepped]
     results = []
     for wanted, variable in enumerate(state):
