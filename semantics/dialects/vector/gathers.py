@@ -22,7 +22,7 @@ class Places:
     def __init__(self, run: Run, op: Op, base: Value, offsets: Sequence[Value], steps: Shaped, mask: Shaped) -> None:
         self.run, self.base, self.steps, self.mask = run, base, steps, mask
         self.start = start(run, op, op.operands[0].type, offsets)
-        self.contents = access.read(run, base)
+        self.contents = access.read(run, base, lambda _: t.FALSE)
         if not self.start or self.contents.rank != len(self.start):
             raise Unsupported(f"{op.name} on {op.operands[0].type}")
         with each_index(run, steps.shape) as lane:
@@ -30,10 +30,17 @@ class Places:
             run.ub_if(on.poison, POISON_MASK)
             run.ub_if(on.bits & steps.at(lane).poison, "the index of a lane is poison")
             run.ub_if(on.bits & ~in_range(self.position(lane), self.contents.shape), OUT_OF_BOUNDS)
+        access.read(run, base, self.touches)
 
     def position(self, lane: Index) -> Index:
         *leading, last = self.start
         return (*leading, last + t.sext(self.steps.at(lane).bits, last.width))
+
+    def hits(self, lane: Index, position: Index) -> t.Term:
+        return self.mask.at(lane).bits & same_index(self.position(lane), position)
+
+    def touches(self, position: Index) -> t.Term:
+        return t.any_of(self.hits(lane, position) for lane in _lanes(self.run, self.mask))
 
     def read(self, passthru: Shaped) -> Shaped:
         def element(lane: Index) -> Scalar:
@@ -46,16 +53,13 @@ class Places:
     def write(self, vector: Shaped) -> Value | None:
         lanes = _lanes(self.run, vector)
 
-        def hits(lane: Index, position: Index) -> t.Term:
-            return self.mask.at(lane).bits & same_index(self.position(lane), position)
-
         def element(position: Index) -> Scalar:
             result = vector.at(lanes[0])
             for lane in lanes[1:]:
-                result = vector.at(lane).choose(hits(lane, position), result)
+                result = vector.at(lane).choose(self.hits(lane, position), result)
             return result
 
-        return written(self.run, self.base, element, lambda position: t.any_of(hits(lane, position) for lane in lanes))
+        return written(self.run, self.base, element, self.touches)
 
 
 def _lanes(run: Run, vector: Shaped) -> list[Index]:

@@ -132,6 +132,7 @@ def extract_strided_slice(run: Run, op: Op, vector: Shaped) -> Value:
 
 @op("vector.insert_strided_slice")
 def insert_strided_slice(run: Run, op: Op, part: Shaped, vector: Shaped) -> Value:
+    op.ignore("sizes")  # People write it, but MLIR never reads it.
     return overlaid(part, vector, _offsets(run, op, vector.rank))
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.dialects.vector.layout import stretched
@@ -26,7 +27,7 @@ POISON_MASK = "a lane of the mask is poison"
 class Window:
     """The cells of a tensor or a memref that a vector covers. If the cells are vectors, their axes come last."""
 
-    run: Run
+    zero: Term
     contents: Shaped
     shape: Index
     """The vector's."""
@@ -52,9 +53,9 @@ class Window:
         sizes = enumerate(zip(position, self.contents.shape, strict=True))
         return t.any_of(t.slt(at, 0) if axis in self.clipped else t.uge(at, size) for axis, (at, size) in sizes)
 
-    def check(self) -> None:
+    def check(self, run: Run) -> None:
         """State the UB. Where the lanes that are on form a box, its first and last corners speak for all of them."""
-        run, sizes = self.run, list(self.shape)
+        sizes = list(self.shape)
         boxes = [bounds for mask in self.masks if (bounds := bounds_of(run, mask))]
         if len(boxes) < len(self.masks) or (boxes and not self.axes):
             with each_index(run, self.shape) as lane:
@@ -79,26 +80,30 @@ class Window:
 
         return Shaped(self.shape, element)
 
-    def write(self, base: Value, vector: Shaped) -> Value | None:
-        zero = self.run.index(0)
-        if any(size.value != 1 and axis not in self.axes.values() for axis, size in enumerate(self.shape)):
-            raise InputError(f"{self.run.op.name} cannot broadcast", self.run.op.span)
-        sizes = tuple(
-            self.shape[self.axes[axis]] if axis in self.axes else zero + 1 for axis in range(len(self.offsets))
+    def lane(self, position: Index) -> Index:
+        """The lane at a position that the vector covers."""
+        parts = {ours: position[axis] - self.offsets[axis] for axis, ours in self.axes.items()}
+        return tuple(
+            self.zero if size.value == 1 else parts.get(axis, self.zero) for axis, size in enumerate(self.shape)
         )
 
-        def lane(position: Index) -> Index:
-            parts = {ours: position[axis] - self.offsets[axis] for axis, ours in self.axes.items()}
-            return tuple(zero if size.value == 1 else parts[axis] for axis, size in enumerate(self.shape))
+    @cached_property
+    def sizes(self) -> Index:
+        """Of the block that the vector covers."""
+        axes = range(len(self.offsets))
+        return tuple(self.shape[self.axes[axis]] if axis in self.axes else self.zero + 1 for axis in axes)
 
-        def where(position: Index) -> Term:
-            box = zip(position, self.offsets, sizes, self.contents.shape, strict=True)
-            inside = t.all_of(
-                TRUE if at is zero and size is whole else t.ult(part - at, size) for part, at, size, whole in box
-            )
-            return FALSE if inside is FALSE else inside & self.is_on(lane(position))
+    def touches(self, position: Index) -> Term:
+        block = zip(position, self.offsets, self.sizes, self.contents.shape, strict=False)
+        inside = t.all_of(
+            t.ult(at - first, size) for at, first, size, whole in block if (first, size) != (self.zero, whole)
+        )
+        return inside if inside is FALSE or not self.masks else inside & self.is_on(self.lane(position))
 
-        return written(self.run, base, lambda position: vector.at(lane(position)), where, (self.offsets, sizes))
+    def write(self, run: Run, base: Value, vector: Shaped) -> Value | None:
+        if any(size.value != 1 and axis not in self.axes.values() for axis, size in enumerate(self.shape)):
+            raise InputError(f"{run.op.name} cannot broadcast", run.op.span)
+        return written(run, base, lambda at: vector.at(self.lane(at)), self.touches, (self.offsets, self.sizes))
 
 
 def written(
@@ -129,7 +134,11 @@ def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> Index:
 def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type, *masks: Value | None) -> Window:
     """Without a permutation map, the vector lies along the last axes and must be in bounds."""
     whole = next(value.type for value in op.operands if not isinstance(value.type, VectorType))
-    first, shape, contents = start(run, op, whole, offsets), shape_of(run, type), access.read(run, base)
+    first, shape, contents = (
+        start(run, op, whole, offsets),
+        shape_of(run, type),
+        access.read(run, base, lambda _: FALSE),
+    )
     cell = element_of(whole)
     inner = contents.rank - len(first)
     outer = len(shape) - inner
@@ -147,8 +156,9 @@ def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type,
         clipped = frozenset(axis for axis, ours in axes.items() if not in_bounds[ours])
     axes |= {len(first) + axis: outer + axis for axis in range(inner)}
     given = [mask for mask in masks if isinstance(mask, Shaped)]
-    window = Window(run, contents, shape, first + (run.index(0),) * inner, axes, clipped, given)
-    window.check()
+    window = Window(run.index(0), contents, shape, first + (run.index(0),) * inner, axes, clipped, given)
+    window.check(run)
+    access.read(run, base, window.touches)
     return window
 
 
@@ -175,7 +185,7 @@ def transfer_read(run: Run, op: Op, *operands: Value) -> Value:
 def transfer_write(run: Run, op: Op, *operands: Value) -> Value | None:
     (vector,), (base,), offsets, masks = op.segments(operands)
     assert isinstance(vector, Shaped)
-    return _window(run, op, base, offsets, op.operands[0].type, *masks, enclosing(run, op)[0]).write(base, vector)
+    return _window(run, op, base, offsets, op.operands[0].type, *masks, enclosing(run, op)[0]).write(run, base, vector)
 
 
 @op("vector.load")
@@ -185,7 +195,7 @@ def load(run: Run, op: Op, base: Value, *offsets: Value) -> Value:
 
 @op("vector.store")
 def store(run: Run, op: Op, vector: Shaped, base: Value, *offsets: Value) -> None:
-    _window(run, op, base, offsets, op.operands[0].type).write(base, vector)
+    _window(run, op, base, offsets, op.operands[0].type).write(run, base, vector)
 
 
 @op("vector.maskedload")
@@ -197,4 +207,4 @@ def maskedload(run: Run, op: Op, base: Value, *operands: Shaped) -> Value:
 @op("vector.maskedstore")
 def maskedstore(run: Run, op: Op, base: Value, *operands: Shaped) -> None:
     *offsets, mask, vector = operands
-    _window(run, op, base, offsets, op.operands[-1].type, mask).write(base, vector)
+    _window(run, op, base, offsets, op.operands[-1].type, mask).write(run, base, vector)
