@@ -265,6 +265,8 @@ class Run:
             elif terminator.name not in registry.YIELDS:
                 raise Unsupported(f"the terminator {terminator.name}")
         check_attributes(terminator)
+        if self.trace is not None and not self.iteration and terminator.name in registry.YIELDS:
+            self.trace.append(Executed(terminator, self.operands(terminator), "", ()))
         return self.operands(terminator)
 
     def operands(self, op: Op) -> list[Value]:

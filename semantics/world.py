@@ -63,7 +63,7 @@ class World:
         return t.symbol(name, width, args) if self.model is None else self.model.term(name, width, args)
 
     def pick(self, name: str, cases: Sequence[int], *, complete: bool = False) -> int:
-        """One case of an input that cannot be symbolic. Each is checked in turn; unless they are all, that is a bound."""
+        """One case of an input that cannot be symbolic. Each is checked in turn. An incomplete list is a bound."""
         self.cases[name] = cases
         if not complete:
             self.bounds[name] = list(cases)

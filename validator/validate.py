@@ -109,7 +109,7 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
 
 
 def _in_all_cases(pair: Pair) -> Iterator[tuple[Result, bool]]:
-    """Executing one case may reveal more inputs to enumerate. Those that it picked itself take their other cases later."""
+    """Executing one case may reveal more inputs to enumerate. Their other cases are queued."""
     pending: list[dict[str, int]] = [{}]
     while pending:
         given = pending.pop(0)

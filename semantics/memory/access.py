@@ -38,6 +38,13 @@ def _check_cell(run: Run, memref: MemRef, index: Index, when: Term = TRUE) -> No
             run.ub_if(when & view.when & ~view.forward(index)[0], "the access is outside the buffer")
 
 
+def _report(
+    run: Run, memref: MemRef, index: Index | None, where: Callable[[Index], Term] | None, *, writes: bool
+) -> None:
+    if watcher := memory_of(run).watcher:
+        watcher(memref, index, where, writes)
+
+
 def _snapshot(run: Run, memref: MemRef) -> Shaped:
     if not memref.views:
         run.restrict(FALSE)
@@ -52,6 +59,7 @@ def read(run: Run, value: Value, where: Callable[[Index], Term] | None = None) -
         raise Unsupported(f"this kind of operand of {run.op.name}")
     check_alive(run, value)
     _check_inside(run, value, where or (lambda _: TRUE), value.full_shape)
+    _report(run, value, None, where, writes=False)
     return _snapshot(run, value)
 
 
@@ -71,6 +79,7 @@ def write(
     check_alive(run, memref)
     shape = memref.full_shape
     _check_inside(run, memref, written, shape)
+    _report(run, memref, None, written, writes=True)
     for view in memref.views:
         if view.buffer.read_only:
             with each_index(run, shape) as index:
@@ -98,6 +107,7 @@ def _check_index(run: Run, memref: MemRef, index: Index) -> None:
 def load(run: Run, memref: MemRef, index: Sequence[Term]) -> Scalar | Shaped:
     index = tuple(index)
     _check_index(run, memref, index)
+    _report(run, memref, index, None, writes=False)
     contents = _snapshot(run, memref)
     if memref.inner is None:
         return contents.at(index)
@@ -111,6 +121,7 @@ def store(run: Run, memref: MemRef, index: Sequence[Term], value: Scalar | Shape
         rank = memref.rank
         write(run, memref, lambda at: value.at(at[rank:]), lambda at: same_index(at[:rank], index))
         return
+    _report(run, memref, index, None, writes=True)
     memory = memory_of(run)
     for view in memref.views:
         run.ub_if(view.when if view.buffer.read_only else FALSE, f"{view.buffer.name} may not be written")

@@ -101,7 +101,7 @@ def _ends(buffer: Buffer) -> tuple[t.Term, t.Term]:
 
 
 def add_mutable_globals(run: Run, scope: Scope) -> None:
-    """Any call may touch these, so they exist from the start. One that only one program has is nobody else's business."""
+    """Any call may touch these, so they exist from the start. One that only one program has is private to it."""
     for definition in scope.globals:
         if "constant" not in definition.attributes:
             name = symbol_name(definition) or ""

@@ -1,4 +1,4 @@
-"""Contents that are written one cell at a time, where writes at known positions cost the same however many came before."""
+"""Contents written one cell at a time. A write at a known position costs the same however many came before."""
 
 from bisect import bisect_left
 from collections.abc import Sequence

@@ -34,6 +34,8 @@ class Memory:
         self.handed: dict[Buffer, dict[object, MemRef]] = {}
         """The views of private buffers that were handed to other code, in the order of first sight."""
         self.stack: list[Buffer] = []
+        self.watcher: Callable[[MemRef, Index | None, Callable[[Index], Term] | None, bool], None] | None = None
+        """Is told of each access: the memref, one index or else a condition on all, and whether it writes."""
         self.overlapping = bool(run.world.picks.get(ALIASING))
 
     def add(self, buffer: Buffer) -> Buffer:
@@ -67,7 +69,7 @@ class Memory:
         return buffer
 
     def share(self, buffer: Buffer) -> None:
-        """Let a buffer overlap the others that were shared and have its element type. Globals never overlap each other."""
+        """Let a buffer overlap the shared ones of its element type. Globals never overlap each other."""
         run = self.run
         buffer.base = run.symbol(f"base of {buffer.name}", run.index_width)
         for other in self.buffers.values():

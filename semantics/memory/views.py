@@ -1,7 +1,7 @@
 """A buffer, and a memref as a view of one.
 
 A buffer's cells are indexed as its allocation or argument declares them, and a view maps its own indices to those. So
-most questions about memory need no addresses, which appear only where a program asks for them or where arguments overlap.
+most questions about memory need no addresses, which appear only if a program asks for them or arguments overlap.
 """
 
 from __future__ import annotations

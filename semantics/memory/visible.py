@@ -82,7 +82,7 @@ def at_return(memory: Memory, values: Sequence[Value]) -> list[Seen]:
 
 
 def hand_over(memory: Memory, values: Sequence[Value], origin: Origin) -> list[Seen]:
-    """What foreign code sees when it is given these values. Afterwards all that it could reach holds unknown contents."""
+    """What foreign code sees when it is given these values. Afterwards, all that it could reach is unknown."""
     run = memory.run
     seen = _handed(memory, values, "argument")
     passed = {view.buffer for value in values if isinstance(value, MemRef) for view in value.views}

@@ -236,7 +236,7 @@ class _Summary:
         return bool(pins) and all(pin is TRUE for pin in item.at(index, self.trip, self.trip, *pins))
 
     def _real(self, terms: Sequence[Term], group: Sequence[_Carried] = ()) -> list[Term]:
-        """Put what memory holds at the start of the trip in place of the placeholders, except for a group's own cells."""
+        """Replace the placeholders by the values at the start of the trip, except for a group's own cells."""
 
         def value(use: Term, index: Index) -> Term:
             item = self.by_name[use.data]

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.lanes import is_lane, lanes_in
-from foldproof.semantics.run import Run
 from foldproof.semantics.terms import FALSE, Model
 from foldproof.validator import literals
 from foldproof.validator.refinement.compare import Failure
 from foldproof.validator.refinement.execution import Execution, Outcome, Pair
 from foldproof.validator.refinement.problem import pose
 from foldproof.validator.refinement.search import ask, search
-from foldproof.validator.result import Counterexample, Step
+from foldproof.validator.refinement.traces import traces
+from foldproof.validator.result import Counterexample
 
-MOST_STEPS = 400
+MOST_EFFECTS = 400
 
 
 class NotConfirmed(Exception):
@@ -58,20 +58,19 @@ def _describe(
     index = tuple(where.values(failure.index)) if failure.index else None
     source, target = execution.source, execution.target
     world = execution.world
-    inputs = zip(pair.source.arguments, source.arguments, strict=True)
+    arguments = zip(pair.source.arguments, source.arguments, strict=True)
+    inputs = {argument.name: literals.show(argument.type, value) for argument, value in arguments}
     counterexample = Counterexample(
         failure.kind,
         pair.width,
-        {argument.name: literals.show(argument.type, value) for argument, value in inputs},
+        inputs,
         _ending(source, failure, index),
         _ending(target, failure, index) if failure.kind != "ub" else ["undefined behaviour"],
         {name: literals.show(type, value) for name, (type, value) in world.hidden.items()} | world.remarks,
-        _steps(source.run, failure, index),
-        _steps(target.run, failure, index),
+        *traces(source.run, target.run, failure, index, set(inputs.values())),
         witness=model,
         picks=dict(pair.picks),
     )
-    _mark_parting(counterexample)
     return failure.why + (f" at {list(index)}" if index else ""), counterexample
 
 
@@ -79,43 +78,10 @@ def _ending(outcome: Outcome, failure: Failure, index: tuple[int, ...] | None) -
     run = outcome.run
     effects = [
         f"{event.title}({', '.join(literals.show(*argument, index) for argument in event.arguments)})"
-        for event in (run.events[:MOST_STEPS] if failure.kind == "effect" else ())
+        for event in (run.events[:MOST_EFFECTS] if failure.kind == "effect" else ())
     ]
     if run.path is FALSE:
         return [*effects, f"aborts: {run.aborts[-1].why}" if run.aborts else "does not return"]
     memory = [seen for seen in outcome.seen if not seen.label.startswith("result") and seen.label in failure.why]
     shown = [literals.show(type, value, index, run) for type, value in outcome.results]
     return effects + shown + [f"{seen.label}: {literals.show(seen.type, seen.value, index)}" for seen in memory[:1]]
-
-
-def _steps(run: Run, failure: Failure, index: tuple[int, ...] | None) -> list[Step]:
-    """A long trace keeps its start and its end."""
-    trace = run.trace or []
-    if len(trace) > MOST_STEPS:
-        trace = trace[: MOST_STEPS // 2] + trace[-MOST_STEPS // 2 :]
-    steps = []
-    for done in trace:
-        results = zip(done.op.results, done.values, strict=False)
-        values = {result.name: literals.show(result.type, value, index, brief=True) for result, value in results}
-        steps.append(Step(done.op.span, done.op.name, values, done.note, done.iteration))
-    if failure.op is not None and run.side == "target":
-        blamed = [step for step, done in zip(steps, trace, strict=True) if done.op is failure.op]
-        if blamed:
-            blamed[-1].parts = True
-            blamed[-1].note = blamed[-1].note or failure.why
-    return steps
-
-
-def _mark_parting(counterexample: Counterexample) -> None:
-    """Unless an op is to blame: the first in the target whose value, of those that led to the fault, the source lacks."""
-    steps = [step for step in counterexample.target_trace if step.values]
-    if not steps or any(step.parts for step in counterexample.target_trace):
-        return
-    known = {value for step in counterexample.source_trace for value in step.values.values()}
-    known.update(counterexample.inputs.values())
-    wrong = set(counterexample.target) - set(counterexample.source)
-    novel = [step for step in steps if not known.issuperset(step.values.values()) and not step.op.endswith("onstant")]
-    poisoned = [step for step in steps if counterexample.kind == "poison" and step.note.startswith("poison")]
-    final = [step for step in steps if not wrong.isdisjoint(step.values.values())]
-    for step in (poisoned or novel or final)[:1]:
-        step.parts = True

@@ -59,16 +59,12 @@ def _smaller(model: Model, symbol: Term) -> Iterator[int]:
     ):
         return
     top = 1 << (width - 1)
-    candidates = [
-        0,
-        1,
-        -1,
-        2,
-        -2,
-        top,
-        top - 1,
-        table.default if table.entries else 1 << table.default.bit_length() >> 1,
-    ]
+    candidates = [0, 1, -1, 2, -2]
+    if table.entries:
+        candidates.append(table.default)
+    elif (size := abs(t.to_signed(table.default, width))) > 4:
+        candidates += [1 << shift for shift in (2, 3, 4, 7, 8, 15, 16, 31, 32) if 1 << shift < size]
+        candidates += [top, top - 1]
     for value in dict.fromkeys(value % (2 * top) for value in candidates):
         if value == table.default and not table.entries:
             return
