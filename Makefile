@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# An editable install compiles nothing, and Python may have been told not to save what it compiles.
+COMPILE := @$(BIN)/python -m compileall -q api cli rewrites semantics validator
 
 .PHONY: demo test lint gate
 
@@ -23,8 +25,10 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(COMPILE)
 	@touch $@
 
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(COMPILE)
 	@touch $@ .venv/.installed

@@ -36,8 +36,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return code
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
+        from foldproof.cli.output import interrupted
+
+        return interrupted(getattr(args, "json", False))
     except BrokenPipeError:
         return 141
     except InputError as error:

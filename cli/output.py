@@ -58,6 +58,15 @@ def refuse(error: InputError, as_json: bool) -> int:
     return 2
 
 
+def interrupted(as_json: bool) -> int:
+    """Report a Ctrl-C that came before there was any result."""
+    report = Report([], interrupted=True)
+    print("interrupted", file=sys.stderr)
+    if as_json:
+        print(json.dumps(report.to_json()))
+    return report.exit_code
+
+
 def show(lines: "Iterable[Line]", stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     if not os.environ.get("NO_COLOR") and (stream.isatty() or os.environ.get("FORCE_COLOR")):

@@ -82,12 +82,12 @@ def headline(result: Result) -> Line:
 
 
 def title(result: Result) -> str:
-    is_rule = result.file.endswith((".fold", ".py"))
+    is_rule = result.file.endswith((".fold", ".py")) or (result.expected and not result.name.startswith("src"))
     return (result.name if is_rule else f"@{result.name}") if result.name else result.file or "input"
 
 
 def notes(result: Result) -> Iterator[tuple[str, str]]:
-    if getattr(result, "flags", None) and not passes(result):
+    if result.flags and not passes(result):
         yield "flags", result.flags
     if result.bounds:
         yield "up to", ", ".join(f"{key} = {value}" for key, value in result.bounds.items())
@@ -128,7 +128,8 @@ def givens(found: Counterexample) -> Iterator[tuple[str, str]]:
     yield from (("type", f"{name}: {type}") for name, type in found.types.items())
     yield from (("input", f"{name} = {clip(value, 400)}") for name, value in found.inputs.items())
     yield from (("given", f"{name} = {clip(value, 400)}") for name, value in found.environment.items())
-    yield "index", f"{found.index_width} bits"
+    if not found.types or any("index" in type for type in found.types.values()):
+        yield "index", f"{found.index_width} bits"
 
 
 def _counterexample_lines(found: Counterexample, with_pair: bool) -> Iterator[Line]:

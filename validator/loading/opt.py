@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -174,8 +175,6 @@ def _contents(file: IO[bytes]) -> str:
 
 def _wait(process: subprocess.Popen[bytes], seconds: float) -> bool:
     """Whether the process ended in time. `Popen.wait` with a timeout would poll, and so be late."""
-    import threading
-
     late = threading.Event()
 
     def stop() -> None:

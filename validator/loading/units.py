@@ -109,7 +109,8 @@ def salvage(
     """Take out the functions that mlir-opt fails on. Returns the text that is left, its output, and those functions."""
     if isinstance(output, str):
         return chunk, output, []
-    first, rest, faults = output, chunk, []
+    first, rest = output, chunk
+    faults: list[Fault] = []
     extents = outline(chunk)
     while isinstance(output, OptFailed):
         culprit = _culprit(rest, extents, output, opt, flags)

@@ -46,8 +46,8 @@ def on_cluster(calls: Sequence[Call], address: str, memory: int) -> Generator[tu
         executor = client.get_executor(pure=False)
         futures = {executor.submit(Batch.run, batch, number): number for number in range(len(calls))}
         for future in as_completed(futures):
-            error = "it was cancelled" if future.cancelled() else future.exception()
-            yield futures[future], Failure(f"the cluster gave no result: {error}") if error else future.result()
+            trouble = "it was cancelled" if future.cancelled() else future.exception()
+            yield futures[future], Failure(f"the cluster gave no result: {trouble}") if trouble else future.result()
 
 
 class Batch:

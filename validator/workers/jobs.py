@@ -17,9 +17,12 @@ if TYPE_CHECKING:
     from foldproof.validator.workers.memo import Memo
 
 T = TypeVar("T")
+Finished = Generator[tuple[int, Any], None, None]
+"""The number and the outcome of each call, as they end."""
 
 WORTH_MORE_WORKERS = 0.15
 """Seconds of work after which further workers are started."""
+TICK = 0.25
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Schedule:
     """The address of a Dask scheduler."""
     cache: bool = True
     progress: Callable[[int, int], None] | None = None
-    """Told how many jobs are done, and of how many."""
+    """Told how many jobs are done, and of how many: after each job, and now and then during a long one."""
 
 
 class Interrupted(KeyboardInterrupt):
@@ -65,19 +68,21 @@ def run_jobs(jobs: Sequence[Job[T]], schedule: Schedule) -> list[T]:
     """The outcome of each job, in the order of the jobs."""
     done: dict[int, T] = {}
     memo = _memo(jobs, schedule)
+    tell = schedule.progress
+    tick = (lambda: tell(len(done), len(jobs))) if tell else None
     try:
         runs = memo.recall(done) if memo else {number: job.run for number, job in enumerate(jobs)}
         numbers = list(runs)
         calls = [(run, jobs[number].timeout * 1.05 + 1) for number, run in runs.items()]
-        with closing(_finished(calls, schedule)) as finished:
+        with closing(_finished(calls, schedule, tick)) as finished:
             for position, outcome in finished:
                 number = numbers[position]
                 done[number] = jobs[number].failed(outcome.reason) if isinstance(outcome, Failure) else outcome
-                if schedule.progress:
-                    schedule.progress(len(done), len(jobs))
+                if tick:
+                    tick()
     except KeyboardInterrupt:
-        if schedule.progress:
-            schedule.progress(len(jobs), len(jobs))
+        if tell:
+            tell(len(jobs), len(jobs))
         raise Interrupted([done[n] if n in done else job.failed("interrupted") for n, job in enumerate(jobs)]) from None
     finally:
         if memo:
@@ -101,22 +106,26 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _finished(calls: Sequence[Call], schedule: Schedule) -> Generator[tuple[int, Any], None, None]:
+def _finished(calls: Sequence[Call], schedule: Schedule, tick: Callable[[], None] | None) -> Finished:
     if schedule.scheduler and calls:
         from foldproof.validator.workers.cluster import on_cluster
 
         return on_cluster(calls, schedule.scheduler, schedule.memory)
     count = min(schedule.jobs or cores(), len(calls))
-    return _on_many(calls, count, schedule.memory) if count > 1 else _on_one(calls, schedule.memory)
+    return (
+        _on_many(calls, count, schedule.memory, tick)
+        if count > 1 or (tick and calls)
+        else _on_one(calls, schedule.memory)
+    )
 
 
-def _on_one(calls: Sequence[Call], memory: int) -> Generator[tuple[int, Any], None, None]:
+def _on_one(calls: Sequence[Call], memory: int) -> Finished:
     with closing(Slot(calls, memory)) as slot:
         for number in range(len(calls)):
             yield number, slot.run(number)
 
 
-def _on_many(calls: Sequence[Call], count: int, memory: int) -> Generator[tuple[int, Any], None, None]:
+def _on_many(calls: Sequence[Call], count: int, memory: int, tick: Callable[[], None] | None) -> Finished:
     """Each thread only waits for its worker. This thread does all the forking, so no child inherits a held lock."""
     from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
@@ -133,7 +142,10 @@ def _on_many(calls: Sequence[Call], count: int, memory: int) -> Generator[tuple[
             while waiting and idle:
                 number, slot = waiting.popleft(), idle.pop()
                 running[threads.submit(slot.ready().run, number)] = number, slot
-            for future in wait(running, WORTH_MORE_WORKERS if spare else None, FIRST_COMPLETED).done:
+            ended = wait(running, WORTH_MORE_WORKERS if spare else TICK, FIRST_COMPLETED).done
+            if tick and not ended:
+                tick()
+            for future in ended:
                 number, slot = running.pop(future)
                 idle.append(slot)
                 if worth_retrying(future.result()) and number not in retried:

@@ -40,7 +40,7 @@ class Memo:
                 )
         return runs
 
-    def store(self, done: Mapping[int, Result]) -> None:
+    def store(self, done: Mapping[int, Any]) -> None:
         cache.put({key: done[number] for number, key in self.missing.items() if number in done})
 
 

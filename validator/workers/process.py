@@ -8,9 +8,11 @@ import pickle
 import resource
 import signal
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import BinaryIO, NoReturn, Protocol
 
@@ -26,6 +28,9 @@ class Calls(Protocol):
 
 _parent_ends: set[int] = set()
 """A child closes these, so that each worker sees the end of its input once the parent is gone."""
+_imported_by_workers: list[str] = []
+"""Solver adapters and dialects, which the parent imports before it forks again, so that no later worker has to."""
+_forking = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -39,16 +44,19 @@ class Worker:
     """The child inherits the calls, so only their numbers and their outcomes cross the pipes."""
 
     def __init__(self, calls: Calls, memory: int) -> None:
-        requests, replies = os.pipe(), os.pipe()
-        _parent_ends.update((requests[1], replies[0]))
-        sys.stdout.flush()
-        self.pid = os.fork()
-        if self.pid == 0:
-            _serve(calls, memory, requests[0], replies[1])
-        with suppress(OSError):
-            os.setpgid(self.pid, self.pid)
-        os.close(requests[0])
-        os.close(replies[1])
+        with _forking:
+            while _imported_by_workers:
+                import_module(_imported_by_workers.pop())
+            requests, replies = os.pipe(), os.pipe()
+            _parent_ends.update((requests[1], replies[0]))
+            self.pid = os.fork()
+            if self.pid == 0:
+                _forking.release()
+                _serve(calls, memory, requests[0], replies[1])
+            with suppress(OSError):
+                os.setpgid(self.pid, self.pid)
+            os.close(requests[0])
+            os.close(replies[1])
         self.requests = os.fdopen(requests[1], "wb", buffering=0)
         self.replies = os.fdopen(replies[0], "rb")
         self.alive = True
@@ -57,6 +65,7 @@ class Worker:
         """The call's outcome, or a `Failure`."""
         try:
             self.requests.write(pickle.dumps(number))
+            _imported_by_workers.extend(pickle.load(self.replies))
             return pickle.load(self.replies)
         except (EOFError, OSError, pickle.UnpicklingError):
             code = self.close()
@@ -139,6 +148,7 @@ def _isolate(memory: int) -> None:
 
 def _answer(call: Call, writer: BinaryIO) -> None:
     function, seconds = call
+    known = len(sys.modules)
     # The default action of SIGALRM ends the process, even in a solver that never returns to Python.
     signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
     try:
@@ -148,7 +158,8 @@ def _answer(call: Call, writer: BinaryIO) -> None:
     except Exception as error:
         reply = pickle.dumps(Failure(internal_error(error)))
     signal.setitimer(signal.ITIMER_REAL, 0)
-    writer.write(reply)
+    imported = [name for name in list(sys.modules)[known:] if name.startswith("foldproof.")]
+    writer.write(pickle.dumps(imported) + reply)
     writer.flush()
 
 

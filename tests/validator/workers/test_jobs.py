@@ -38,7 +38,7 @@ def test_outcomes_come_in_the_order_of_the_jobs(count):
     numbers, pids = zip(*run_jobs([job(slow_first, number) for number in range(20)], schedule), strict=True)
     assert numbers == tuple(range(20))
     assert len(set(pids)) == count and not any(map(is_running, pids))
-    assert seen == [(done, 20) for done in range(1, 21)]
+    assert list(dict.fromkeys(each for each in seen if each[0])) == [(done, 20) for done in range(1, 21)]
 
 
 def test_the_deadline_holds_for_code_that_never_returns_to_python(count):
@@ -78,7 +78,7 @@ def test_an_interruption_keeps_what_is_done_and_leaves_no_process(count, tmp_pat
         time.sleep(600)
 
     def interrupt(done, total):
-        if done < total:
+        if 0 < done < total:
             wait_until(lambda: count == 1 or list(tmp_path.iterdir()))
             raise KeyboardInterrupt
 
