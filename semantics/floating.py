@@ -97,21 +97,27 @@ class FloatOp:
         self.run.poison_if(float_bits.is_nan(format, bits), "the result is NaN, and its type has none")
 
     def _rounded(self, operator: str, operands: tuple[Term, ...], format: FloatFormat, data: tuple[Any, ...]) -> Term:
-        run, is_relaxed = self.run, not self.flags.isdisjoint(REWRITES)
-        if operator not in ROUNDING:
-            return make(operator, operands, format.width, data)
+        """A replay takes the strict result, which is one of those that the flags permit."""
+        is_relaxed = operator in ROUNDING and not self.flags.isdisjoint(REWRITES)
         if is_relaxed:
-            run.relaxed.append(self.op)
-        if run.world.model is not None:
-            if is_relaxed and run.side == SOURCE:
-                run.world.shared[_SOURCE_IS_RELAXED] = True
-            if is_relaxed if run.side == SOURCE else _SOURCE_IS_RELAXED in run.world.shared:
-                exact = is_exact(operator, operands, format.width, data)
-                approximate = operator == "fsqrt" and "afn" in self.flags
-                run.doubt_if(~exact | approximate, "fast-math flags let them differ where a result is not exact")
-        if is_relaxed:
-            return relaxed(operator, operands, format.width, data, self.flags)
+            self.run.relaxed.append(self.op)
+        if self.run.world.model is None:
+            if is_relaxed:
+                return relaxed(operator, operands, format.width, data, self.flags)
+        elif operator in ROUNDING and self._must_be_exact(is_relaxed):
+            approximate = operator == "fsqrt" and "afn" in self.flags
+            inexact = ~is_exact(operator, operands, format.width, data) | approximate
+            self.run.doubt_if(inexact, "fast-math flags let them differ where a result is not exact")
         return make(operator, operands, format.width, data)
+
+    def _must_be_exact(self, is_relaxed: bool) -> bool:
+        """For a counterexample: the source's relaxed ops, and if it has any, all of the target's ops."""
+        shared = self.run.world.shared
+        if self.run.side != SOURCE:
+            return _SOURCE_IS_RELAXED in shared
+        if is_relaxed:
+            shared[_SOURCE_IS_RELAXED] = True
+        return is_relaxed
 
 
 def float_op(*names: str, moves: bool = False, zero_signs: Collection[int] = ()) -> Callable[[F], F]:

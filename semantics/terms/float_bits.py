@@ -164,13 +164,16 @@ def strip_zero(format: FloatFormat, bits: Term) -> Term:
     while format.has_minus_zero:
         if bits.op == "xor" and bits.args[1].value == format.sign_mask:
             bits, flipped = bits.args[0], not flipped
-        elif bits.op == "ite" and _flips_zero(format, *bits.args):
+        elif is_free_zero(format, bits):
             bits = bits.args[2]
         else:
             break
     return negate(format, bits) if flipped else bits
 
 
-def _flips_zero(format: FloatFormat, when: Term, changed: Term, bits: Term) -> bool:
-    """Whether these are the operands of an `ite` that `either_sign` made for a zero."""
-    return when is is_zero(format, bits) and changed.op == "xor" and _carried(format, changed) == (bits,)
+def is_free_zero(format: FloatFormat, term: Term) -> bool:
+    """Whether `either_sign` made this term to let any zero have either sign. Its last operand is then the float."""
+    if term.op != "ite" or term.args[1].op != "xor":
+        return False
+    when, flipped, bits = term.args
+    return _carried(format, flipped) == (bits,) and when is is_zero(format, bits)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from foldproof.semantics.terms import floats
 from foldproof.semantics.terms.bitvectors import concat, ctlz, eq, extract, ite, lshr, ne, shl, smax, ugt, umin, zext
-from foldproof.semantics.terms.float_bits import canonical_nan, is_infinite, is_nan, is_negative, is_zero
+from foldproof.semantics.terms.float_bits import canonical_nan, copy_sign, is_infinite, is_nan, is_negative, is_zero
 from foldproof.semantics.terms.float_formats import F16, F32, F64, F128, NEAREST, FloatFormat, Rounding
 from foldproof.semantics.terms.float_simplify import contains
 from foldproof.semantics.terms.term import FALSE, TRUE, Term, const
@@ -24,6 +24,10 @@ def expand(term: Term) -> Term | None:
     format = term.data[0]
     if term.op == "fconvert":
         return None if format in NATIVE and term.data[1] in NATIVE else _convert(a, *term.data)
+    if term.op == "frem" and format.infinity and _is_whole_power_of_two(format, divisor := term.args[1]):
+        quotient = floats.round_to_whole(format, floats.divide(format, a, divisor), "toward_zero")
+        rest = floats.subtract(format, a, floats.multiply(format, quotient, divisor))
+        return floats.canonical(format, copy_sign(format, rest, a))
     if term.op == "ffunction" or format in NATIVE:
         return None
     wide = next(wide for wide in NATIVE if _has_two_more_bits(wide, format))
@@ -35,6 +39,14 @@ def expand(term: Term) -> Term | None:
     if term.op in ("frem", "fround"):
         return _convert(floats.arithmetic(term.op, wide, *operands, mode=term.data[1]), wide, format, NEAREST)
     return _through(wide, format, term.data[1], lambda mode: floats.arithmetic(term.op, wide, *operands, mode=mode))
+
+
+def _is_whole_power_of_two(format: FloatFormat, a: Term) -> bool:
+    """Dividing by such a number is exact, or so small that the quotient's whole part is 0."""
+    if a.value is None or not format.is_finite(a.value):
+        return False
+    significand, exponent = format.decode(a.value)
+    return significand.bit_count() == 1 and exponent + significand.bit_length() > 0
 
 
 def _has_two_more_bits(wide: FloatFormat, narrow: FloatFormat) -> bool:

@@ -88,14 +88,14 @@ class Alignment:
             """A fused operation is not split again, unless it may be regrouped."""
             return term.op == "frelaxed" and flags <= term.data.flags and (term.data.op != "fma" or "reassoc" in flags)
 
-        exact, rounded = (Forms(format, flags, may_rewrite, rounds=rounds) for rounds in (False, True))
+        exact, rounded = (Forms(format, flags, may_rewrite, is_source=True, rounds=rounds) for rounds in (False, True))
         ours = list(filter(exact.opens, ours))
         leaves = {term for term in t.subterms(ours, exact.opens) if not exact.opens(term)}
 
         def may_result(term: Term) -> bool:
             return term not in leaves and (term.op != "frelaxed" or term.data.flags & REWRITES <= flags)
 
-        theirs = Forms(format, flags, may_result)
+        theirs = Forms(format, flags, may_result, is_source=False)
         offered = {}
         for term in self._theirs if ours else ():
             if term in leaves or theirs.opens(term):
@@ -111,13 +111,18 @@ class Alignment:
             if match is not None:
                 matches[term] = match = next(iter(self._twins(term)), match)
                 for flag in flags & _POISONS.keys():
-                    # The rewritten source has this flag on each of its new steps.
-                    test = _POISONS[flag]
-                    if test(format, term).value is None:
-                        matches[test(format, term)] = t.any_of(
-                            test(format, step) for step in t.subterms([match], theirs.opens)
-                        )
+                    matches |= _widened(_POISONS[flag], format, term, t.subterms([match], theirs.opens))
         return matches
+
+
+def _widened(
+    test: Callable[[FloatFormat, Term], Term], format: FloatFormat, old: Term, steps: list[Term]
+) -> dict[Term, Term]:
+    """A rewritten expression keeps `nnan` or `ninf` on each of its new steps, so a test of its result covers them all."""
+    before, after = test(format, old), t.any_of(test(format, step) for step in steps)
+    if before.value is not None:
+        return {}
+    return {before.args[0]: ~after} if before.op == "not" else {before: after}
 
 
 def _unrounded(term: Term) -> Term:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import Term
+from foldproof.semantics.terms import Model, Term
 from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact, strict
 from foldproof.semantics.values import Scalar, Shaped
 from foldproof.validator.fastmath.align import Alignment
@@ -16,10 +16,13 @@ from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.compare import Comparison
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem, compare, pose
-from foldproof.validator.refinement.search import search
+from foldproof.validator.refinement.search import ask, search
+from foldproof.validator.refinement.shrink import simpler
 from foldproof.validator.result import Result
 
 ASSUMPTION = "float expressions were rewritten as the source's fast-math flags, or its unordered reductions, permit"
+STRICT_SHARE = 0.02
+"""Of the time that is left, how much goes on showing that a proof did not need its rewrites."""
 _GAINED = "the target has a fast-math flag, or an unordered reduction, where the source has none"
 _ROUNDS = "no rewrite that the source's fast-math flags permit was found to give the target, and no exact run differs"
 
@@ -29,23 +32,54 @@ def judge(pair: Pair, execution: Execution) -> Result:
     alignment = Alignment(_target_terms(execution, comparison), execution.world.check_time)
     dropped = _pose(execution, comparison, alignment.dropped)
     rewritten = dropped if dropped.goal is t.FALSE else _pose(execution, comparison, alignment.rewritten)
-    attempts = [(dropped, 0.7)] if rewritten.goal is dropped.goal else [(dropped, 0.1), (rewritten, 0.7)]
-    for problem, share in attempts:
-        answer = search(problem, _part(pair, share).budget)
-        if answer.status == "unsat":
-            result = finding.holds(pair, execution, problem, answer)
-            result.assumptions += [] if problem is dropped else [ASSUMPTION]
+    answer = search(rewritten, _part(pair, 0.6).budget)
+    if rewritten.goal is not dropped.goal:
+        if answer.status != "unsat":
+            answer = search(dropped, _part(pair, 0.3).budget)
+        elif ask(dropped.formula(), _part(pair, STRICT_SHARE).budget).status != "unsat":
+            result = finding.holds(pair, execution, rewritten, answer)
+            result.assumptions.append(ASSUMPTION)
             return result
+    if answer.status == "unsat":
+        return finding.holds(pair, execution, dropped, answer)
 
     plain = _pose(execution, comparison, lambda terms: t.rewrite(terms, strict))
-    if execution.source.run.relaxed:
-        pair, plain = _part(pair, 0.5), replace(plain, goal=plain.goal & _free_of_rounding(dropped.goal))
-    result = finding.judge(pair, execution, plain)
-    if result.verdict in ("refuted", "unsupported"):
-        return result
-    if execution.source.run.relaxed:
-        return Result("", "unknown", answer.reason if answer.status == "unknown" else _ROUNDS)
-    return result if result.verdict == "unknown" else Result("", "unknown", _GAINED)
+    if not execution.source.run.relaxed:
+        result = finding.judge(pair, execution, plain)
+        return Result("", "unknown", _GAINED) if result.verdict in ("proved", "bounded", "vacuous") else result
+    return _exact_difference(pair, execution, replace(plain, goal=plain.goal & _free_of_rounding(dropped.goal))) or (
+        finding.undecided(execution, answer.reason if answer.status == "unknown" else _ROUNDS)
+    )
+
+
+def _exact_difference(pair: Pair, execution: Execution, problem: Problem) -> Result | None:
+    if execution.source.run.opaque or execution.target.run.opaque:
+        return None
+    answer = search(problem, _part(pair, 0.3).budget)
+    if answer.model is None:
+        return None
+    small = simpler(problem, execution.world, answer, pair.budget) if pair.options.explain else answer.model
+    for model in (_uniform(problem, small), small, answer.model):
+        result = finding.refutation(pair, model, answer.method)
+        if result.verdict == "refuted":
+            return result
+    return None
+
+
+def _uniform(problem: Problem, model: Model) -> Model:
+    """The elements that the difference does not read take the value of one that it does, so that they do not round."""
+    reads = [term for term in t.subterms([problem.goal], _outside_folds) if term.op == "apply"]
+    tables: dict[str, t.Table] = {}
+    for read in reads:
+        value, *index = model.values([read, *read.args])
+        table = tables.setdefault(read.data, t.Table(default=value))
+        if value != table.default:
+            table.entries[tuple(index)] = value
+    return Model(model.tables | tables)
+
+
+def _outside_folds(term: Term) -> bool:
+    return term.op != "fold"
 
 
 def _part(pair: Pair, share: float) -> Pair:
@@ -81,7 +115,7 @@ def _pose(execution: Execution, comparison: Comparison, change: Callable[[Sequen
 def _free_of_rounding(goal: Term) -> Term:
     """This only steers the search. Whether a counterexample counts is settled when it is replayed."""
     conditions = []
-    for term in t.subterms([goal], lambda term: term.op != "fold"):
+    for term in t.subterms([goal], _outside_folds):
         op, data = operation_of(term)
         if op in ROUNDING - {"ffunction"}:
             conditions.append(is_exact(op, term.args, term.width, data))

@@ -13,6 +13,7 @@ from fractions import Fraction
 from itertools import product
 
 from foldproof.semantics.terms import Term, subterms
+from foldproof.semantics.terms.float_bits import is_free_zero
 from foldproof.semantics.terms.float_formats import NEAREST, FloatFormat
 from foldproof.semantics.terms.float_simplify import is_negation
 
@@ -40,10 +41,16 @@ class Forms:
     """
 
     def __init__(
-        self, format: FloatFormat, flags: frozenset[str], is_open: Callable[[Term], bool], *, rounds: bool = False
+        self,
+        format: FloatFormat,
+        flags: frozenset[str],
+        is_open: Callable[[Term], bool],
+        *,
+        is_source: bool,
+        rounds: bool = False,
     ) -> None:
         self.format, self.flags, self.rounds = format, flags, rounds
-        self._is_open = is_open
+        self._is_open, self._is_source = is_open, is_source
         self._regroups = "reassoc" in flags
         self._cancels = self._regroups and "nsz" in flags
         self._operators = {"fadd", "fmul"} | ({"fdiv"} if "arcp" in flags else set())
@@ -51,8 +58,12 @@ class Forms:
         self._known: dict[Term, Form] = {}
 
     def opens(self, term: Term) -> bool:
-        if term.width == self.format.width and is_negation(self.format, term):
+        if term.width != self.format.width:
+            return False
+        if is_negation(self.format, term):
             return True
+        if term.op == "ite":  # The source may leave alone the sign of a zero that `nsz` frees.
+            return self._is_source and is_free_zero(self.format, term)
         op, data = operation_of(term)
         return op in self._operators and data == (self.format, NEAREST) and self._is_open(term)
 
@@ -71,6 +82,8 @@ class Forms:
 
     def _operation(self, term: Term) -> Form:
         op, (a, b, *rest) = operation_of(term)[0], [self._known[arg] for arg in term.args]
+        if op == "ite":
+            return rest[0]
         if op == "xor":
             return self._times(a, frozenset({(_ONE, Fraction(-1))}))
         if op == "fadd":

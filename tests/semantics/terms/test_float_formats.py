@@ -34,7 +34,8 @@ def test_arithmetic_agrees_with_mlir(format):
     if format.nan is None:  # APFloat stops at a NaN that it cannot hold.
         cases = [case for case in cases if case[2] & format.magnitude_mask or case[0] in ("addf", "mulf")]
     lines = [
-        f"%a = arith.constant 0x{a:X} : {format} %b = arith.constant 0x{b:X} : {format} %r = arith.{name} %a, %b : {format}"
+        f"%a = arith.constant 0x{a:X} : {format} %b = arith.constant 0x{b:X} : {format} "
+        f"%r = arith.{name} %a, %b : {format}"
         for name, a, b in cases
     ]
     for (name, a, b), theirs in zip(cases, folded(format, lines), strict=True):

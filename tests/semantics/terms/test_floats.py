@@ -176,3 +176,14 @@ def test_arithmetic_through_a_wider_format(format):
         widened = evaluator(expand(floats.arithmetic(op, format, *operands, mode=mode)), operands)
         for row in rows(format, len(operands), 15)[-45:]:
             assert widened(*row) == function(format, mode, *row), (op, mode, row)
+
+
+@pytest.mark.parametrize("format", [F8, F16, F64], ids=str)
+def test_a_remainder_by_a_power_of_two_needs_no_remainder(format):
+    (x,) = variables(format, 1)
+    for divisor in map(format.from_float, (1, -2, 128)):
+        simpler = expand(floats.remainder(format, x, t.const(divisor, format.width)))
+        assert all(term.op != "frem" for term in t.subterms([simpler]))
+        evaluate = evaluator(simpler, [x])
+        for a in every(format, 50):
+            assert evaluate(a) == concrete.remainder(format, MODES[0], a, divisor)
