@@ -6,8 +6,10 @@ import random
 import pytest
 from support import check, check_pass, function, run
 
+from foldproof.semantics.program import Function
 from foldproof.validator.evaluate import evaluate
 from foldproof.validator.options import Options
+from foldproof.validator.validate import validate
 
 M = "memref<4xi8>"
 
@@ -50,15 +52,23 @@ PAIRS = {
     "freeing the stack": (X, f"%l = memref.alloca() : {M}\n memref.dealloc %l : {M}\n" + X, "ub"),
     "freeing an argument is visible": (X, f"memref.dealloc %a : {M}\n" + X, "value"),
     "a call cannot reach a local": (LOCAL + store("%x", "%l") + OTHER_CALL + loaded("%l"), OTHER_CALL + X, None),
-    "a call may write an argument": (store("%x", "%a") + OTHER_CALL + loaded("%a"), store("%x", "%a") + OTHER_CALL + X, "value"),
-    "a call sees what it is passed": (LOCAL + store("%x", "%l") + CALL + X, LOCAL + store("%one", "%l") + CALL + X, "effect"),
+    "a call may write an argument": (
+        store("%x", "%a") + OTHER_CALL + loaded("%a"),
+        store("%x", "%a") + OTHER_CALL + X,
+        "value",
+    ),
+    "a call sees what it is passed": (
+        LOCAL + store("%x", "%l") + CALL + X,
+        LOCAL + store("%one", "%l") + CALL + X,
+        "effect",
+    ),
     "a later call may write what escaped": (
         LOCAL + CALL + store("%x", "%l") + OTHER_CALL + loaded("%l"),
         LOCAL + CALL + store("%x", "%l") + OTHER_CALL + X,
         "value",
     ),
     "a dead store": (store("%one", "%a") + store("%x", "%a") + X, store("%x", "%a") + X, None),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", PAIRS)
@@ -75,7 +85,7 @@ def test_arguments_may_alias_unless_ruled_out():
     stores = store("%x", "%a") + store("%one", "%b", "%c1")
     source, target = stores + loaded("%a"), stores + X
     found = check(f(source), f(target)).counterexample
-    assert found.environment == {"%b aliases %a": "starting -1 elements after it"}
+    assert found.environment == {"%arg1 aliases %arg0": "starting -1 elements after it"}
     assert found.switches == ["--no-aliased-inputs"]
     unique = f"%a: {M} {{llvm.noalias}}, %b: {M}, %x: i8"
     assert check(f(source, unique), f(target, unique)).verdict == "proved"
@@ -148,10 +158,10 @@ def random_statements(rng):
     ]
 
 
-def with_views(statements, stride):
+def with_views(name, statements, stride):
     view = "memref<3xi1> to memref<2xi1, strided<[?], offset: ?>>"
     return f"""
-      func.func @f(%a: memref<3xi1>, %shift: i1) {{
+      func.func @{name}(%a: memref<3xi1>, %shift: i1) {{
         %c0 = arith.constant 0 : index
         %c1 = arith.constant 1 : index
         %stride = arith.constant {stride} : index
@@ -165,16 +175,20 @@ def with_views(statements, stride):
 
 
 def test_verdicts_on_aliasing_views_agree_with_exhaustive_runs():
-    verdicts = set()
-    for seed in range(25):
-        rng = random.Random(seed)
+    rng, texts, verdicts = random.Random(0), [], set()
+    for number in range(25):
         statements, stride = random_statements(rng), rng.choice([1, 2, -1])
-        source, target = with_views(statements, stride), with_views(rng.sample(statements, 3), stride)
-        functions = function(source), function(target)
+        texts += [
+            with_views(f"s{number}", statements, stride),
+            with_views(f"t{number}", rng.sample(statements, 3), stride),
+        ]
+    scope = function("".join(texts), "s0").scope
+    for number in range(25):
+        pair = [Function(scope.symbols[f"{side}{number}"], scope) for side in "st"]
         same = True
         for *cells, shift in itertools.product((0, 1), repeat=4):
-            before, after = (evaluate(g, [str(cells), str(shift)], Options()).memory for g in functions)
+            before, after = (evaluate(g, [str(cells), str(shift)], Options()).memory for g in pair)
             same &= before == after
-        verdicts.add(verdict := check(source, target, poison_inputs=False).verdict)
-        assert verdict == ("proved" if same else "refuted"), (source, target)
+        verdicts.add(verdict := validate(*pair, Options(poison_inputs=False, timeout=60)).verdict)
+        assert verdict == ("proved" if same else "refuted"), texts[2 * number : 2 * number + 2]
     assert verdicts == {"proved", "refuted"}

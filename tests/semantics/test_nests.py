@@ -43,7 +43,8 @@ def random_nest(rng):
     return f"""
       func.func @f(%a: memref<8x8xi8>, %b: memref<8x8xi8>, %x: i8) -> i8 {{
         %r = affine.for %i = {rng.choice([0, 1])} to {rng.choice([3, 4])} iter_args(%s = %x) -> i8 {{ {before}
-          %t = affine.for %j = 0 to {rng.choice([2, 4])} step {rng.choice([1, 1, 2])} iter_args(%u = %s) -> i8 {{ {inner}
+          %t = affine.for %j = 0 to {rng.choice([2, 4])} step {rng.choice([1, 1, 2])} iter_args(%u = %s) -> i8 {{
+            {inner}
             %next = arith.addi %u, {last if rng.random() < 0.3 else "%x"} : i8
             affine.yield %next : i8
           }}

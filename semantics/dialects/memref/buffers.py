@@ -13,10 +13,10 @@ from foldproof.semantics.lanes import each_index
 from foldproof.semantics.memory import access
 from foldproof.semantics.memory.boundary import global_buffer, layout_of, unknown_memref
 from foldproof.semantics.memory.heap import memory_of, stack_scope
-from foldproof.semantics.memory.layout import contiguous
 from foldproof.semantics.memory.views import MemRef, whole
 from foldproof.semantics.registry import op, terminator
 from foldproof.semantics.run import Run
+from foldproof.semantics.sizes import not_negative, product
 from foldproof.semantics.terms import FALSE, TRUE
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, poison, same_index
 
@@ -41,10 +41,7 @@ def index_of(run: Run, values: Sequence[Value]) -> Index:
 
 
 def sizes_of(run: Run, values: Sequence[Value]) -> Index:
-    sizes = tuple(run.defined(value, "a size") for value in values)
-    for size in sizes:
-        run.ub_if(t.slt(size, 0), "a size is negative")
-    return sizes
+    return not_negative(run, [run.defined(value, "a size") for value in values])
 
 
 def fresh(run: Run, op: Op, shape: Index, contents: Shaped | None = None) -> MemRef:
@@ -86,17 +83,13 @@ def free(run: Run, memref: MemRef, when: t.Term = TRUE) -> None:
         run.ub_if(view.when if buffer.kind in ("stack", "global") else FALSE, "the buffer is not on the heap")
         if not view.may_miss:
             run.ub_if(
-                view.when & t.ne(_volume(run, memref.shape), _volume(run, buffer.shape)),
+                view.when & t.ne(product(run, memref.shape)[0], product(run, buffer.shape)[0]),
                 "only part of the buffer is freed",
             )
         memory.raise_flag(buffer.freed, view.when)
         for other in memory.overlaps(buffer):
             assert other.base is not None and buffer.base is not None
             memory.raise_flag(other.freed, view.when & t.eq(other.base, buffer.base))
-
-
-def _volume(run: Run, shape: Index) -> t.Term:
-    return contiguous((run.index(1), *shape), run.index_width).strides[0]
 
 
 @op("memref.realloc")

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.dialects.memref.buffers import memref_type, sizes_of
-from foldproof.semantics.errors import InputError, Unsupported
+from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import shape_of
-from foldproof.semantics.ir.attributes import DYNAMIC, AffineMap, ArrayAttr
+from foldproof.semantics.ir.attributes import DYNAMIC, AffineMap, ArrayAttr, StridedLayout
 from foldproof.semantics.ir.ops import Op, integers_of
 from foldproof.semantics.ir.types import IndexType, MemRefType, element_of
 from foldproof.semantics.lanes import each_index
@@ -17,24 +17,10 @@ from foldproof.semantics.memory.layout import Layout, Located, contiguous, decla
 from foldproof.semantics.memory.views import MemRef, View, strided, whole
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import Run
-from foldproof.semantics.terms import FALSE, TRUE, Term
-from foldproof.semantics.values import Index, Scalar, Value, count, delinearize, indices, linearize
-
-
-def mixed(run: Run, static: Sequence[int], dynamic: Sequence[Value], what: str) -> Index:
-    given = iter(dynamic)
-    return tuple(run.defined(next(given), what) if value == DYNAMIC else run.index(value) for value in static)
-
-
-def slice_of(run: Run, op: Op, operands: Sequence[Value]) -> tuple[Index, Index, Index]:
-    groups = op.segments(operands)[1:]
-    offsets, sizes, strides = (
-        mixed(run, op.integers(f"static_{name}s"), group, f"a {name}" if name != "offset" else "an offset")
-        for name, group in zip(("offset", "size", "stride"), groups, strict=True)
-    )
-    for size in sizes:
-        run.ub_if(t.slt(size, 0), "a size is negative")
-    return offsets, sizes, strides
+from foldproof.semantics.sizes import as_rank, is_empty, mixed, not_negative, product
+from foldproof.semantics.slices import Slice
+from foldproof.semantics.terms import TRUE, Term
+from foldproof.semantics.values import Index, Scalar, Value, delinearize, indices, linearize
 
 
 def typed(run: Run, op: Op, memref: MemRef) -> MemRef:
@@ -89,65 +75,40 @@ def distinct_objects(run: Run, op: Op, *memrefs: MemRef) -> Sequence[MemRef]:
 
 
 @op("memref.subview")
-def subview(run: Run, op: Op, *operands: Value) -> MemRef:
-    source = operands[0]
-    assert isinstance(source, MemRef)
-    offsets, sizes, strides = slice_of(run, op, operands)
-    for offset, size, stride, limit in zip(offsets, sizes, strides, source.shape, strict=True):
-        reach = (size - 1) * stride
-        outside = t.uge(offset, limit) | t.smul_overflow(size - 1, stride) | t.uge(offset + reach, limit)
-        run.ub_if(~source.poison & t.ite(t.eq(size, 0), t.ugt(offset, limit), outside), "the subview is out of bounds")
-        run.ub_if(t.eq(stride, 0) & t.ugt(size, 1), "the subview shows one cell twice")
-    layout = source.layout and Layout(
-        source.layout.address(offsets), tuple(a * b for a, b in zip(source.layout.strides, strides, strict=True))
-    )
-    kept = _kept_axes(op, layout)
-    zero = run.index(0)
-
-    def to_parent(index: Index) -> Index:
-        given = dict(zip(kept, index, strict=True))
-        return tuple(offset + given.get(axis, zero) * strides[axis] for axis, offset in enumerate(offsets))
-
-    def from_parent(position: Index) -> Located:
-        distances = [part - offset for part, offset in zip(position, offsets, strict=True)]
-        steps = {
-            axis: distances[axis] if strides[axis].value == 1 else _steps(distances[axis], strides[axis])
-            for axis in kept
-        }
-        exact = (t.eq(distance, steps.get(axis, zero) * strides[axis]) for axis, distance in enumerate(distances))
-        return t.all_of(exact), tuple(steps.values())
-
-    layout = layout and Layout(layout.offset, tuple(layout.strides[axis] for axis in kept))
-    return source.derived([sizes[axis] for axis in kept], layout, to_parent, from_parent)
+def subview(run: Run, op: Op, source: MemRef, *operands: Value) -> MemRef:
+    box = Slice.of(run, op, [source, *operands], op.type)
+    if source.poison is not TRUE:
+        box.check(run, source.shape)
+    twice = t.any_of(t.eq(stride, 0) & t.ugt(size, 1) for stride, size in zip(box.strides, box.sizes, strict=True))
+    run.ub_if(twice & ~is_empty(box.sizes), "the subview shows one cell twice")
+    layout = source.layout
+    if layout:
+        strides = tuple(a * b for a, b in zip(layout.strides, box.strides, strict=True))
+        box = replace(box, kept=tuple(_kept_axes(op, strides) or box.kept))
+        layout = Layout(layout.address(box.offsets), tuple(strides[axis] for axis in box.kept))
+    return source.derived(box.shape, layout, box.position, box.locate)
 
 
-def _steps(distance: Term, stride: Term) -> Term:
-    if (stride.signed or 0) > 0:
-        return t.udiv(distance, stride)
-    return t.ite(t.eq(stride, 0), distance, t.sdiv(distance, stride))
-
-
-def _kept_axes(op: Op, layout: Layout | None) -> list[int]:
-    """The axes that a rank-reducing subview keeps. Of several unit axes, the strides of the type tell which."""
+def _kept_axes(op: Op, strides: Index) -> list[int] | None:
+    """Which of several unit axes a rank-reducing subview keeps, if the strides of its type tell."""
     type, sizes = memref_type(op.type, op), op.integers("static_sizes")
     wanted = [DYNAMIC if size is None else size for size in type.shape or ()]
     known = declared(type)
 
-    def fit(axis: int, taken: list[int], by_strides: bool) -> list[int] | None:
+    def fit(axis: int, taken: list[int], known: StridedLayout) -> list[int] | None:
         if axis == len(sizes):
             return taken if len(taken) == len(wanted) else None
-        if len(taken) < len(wanted) and wanted[len(taken)] == sizes[axis]:
-            stride = known.strides[len(taken)] if known and by_strides else None
-            if stride is None or not layout or layout.strides[axis].signed == stride:
-                found = fit(axis + 1, [*taken, axis], by_strides)
-                if found is not None:
-                    return found
-        return fit(axis + 1, taken, by_strides) if sizes[axis] == 1 else None
+        if (
+            len(taken) < len(wanted)
+            and wanted[len(taken)] == sizes[axis]
+            and known.strides[len(taken)] in (None, strides[axis].signed)
+        ):
+            found = fit(axis + 1, [*taken, axis], known)
+            if found is not None:
+                return found
+        return fit(axis + 1, taken, known) if sizes[axis] == 1 else None
 
-    for by_strides in (True, False):
-        if (kept := fit(0, [], by_strides)) is not None:
-            return kept
-    raise InputError("the sizes of memref.subview do not match its result type", op.span)
+    return fit(0, [], known) if known and len(wanted) < len(sizes) else None
 
 
 @op("memref.transpose")
@@ -178,18 +139,10 @@ def _split(run: Run, groups: Sequence[Sequence[int]], shape: Index, index: Index
     return tuple(part for group in parts for part in group) if groups else (run.index(0),) * len(shape)
 
 
-def _product(run: Run, sizes: Sequence[Term]) -> tuple[Term, Term]:
-    """The product, and whether it overflows."""
-    total, overflow = run.index(1), FALSE
-    for size in sizes:
-        total, overflow = total * size, overflow | t.umul_overflow(total, size)
-    return total, overflow & t.all_of(t.ne(size, 0) for size in sizes)
-
-
 @op("memref.collapse_shape")
 def collapse_shape(run: Run, op: Op, source: MemRef) -> MemRef:
     groups, old = _groups(op), source.shape
-    shape = [_product(run, [old[axis] for axis in group])[0] for group in groups]
+    shape = [product(run, [old[axis] for axis in group])[0] for group in groups]
     layout = source.layout
     if layout and layout == contiguous(old, run.index_width):
         layout = contiguous(shape, run.index_width)
@@ -223,7 +176,7 @@ def expand_shape(run: Run, op: Op, source: MemRef, *sizes: Value) -> MemRef:
     strides: list[Term] = []
     for number, group in enumerate(groups):
         parts = [shape[axis] for axis in group]
-        total, overflow = _product(run, parts)
+        total, overflow = product(run, parts)
         wrong = t.any_of(t.slt(part, 0) for part in parts) | overflow | t.ne(total, source.shape[number])
         run.ub_if(~source.poison & wrong, "the expanded sizes do not multiply to the old size")
         if source.layout:
@@ -265,24 +218,23 @@ def reinterpreted(run: Run, source: MemRef, shape: Index, layout: Layout) -> Mem
 
 
 @op("memref.reinterpret_cast")
-def reinterpret_cast(run: Run, op: Op, *operands: Value) -> MemRef:
-    source = operands[0]
-    assert isinstance(source, MemRef)
-    (offset,), sizes, strides = slice_of(run, op, operands)
-    return typed(run, op, reinterpreted(run, source, sizes, Layout(offset, strides)))
+def reinterpret_cast(run: Run, op: Op, source: MemRef, *operands: Value) -> MemRef:
+    groups = zip(("offsets", "sizes", "strides"), op.segments([source, *operands])[1:], strict=True)
+    (offset,), sizes, strides = (
+        mixed(run, op.integers(f"static_{name}"), given, f"one of the {name}") for name, given in groups
+    )
+    return typed(run, op, reinterpreted(run, source, not_negative(run, sizes), Layout(offset, strides)))
 
 
 @op("memref.reshape")
 def reshape(run: Run, op: Op, source: MemRef, sizes: MemRef) -> MemRef:
     listed = access.read(run, sizes)
-    if count(listed.shape) is None:
-        raise Unsupported("memref.reshape to a dynamic rank")
     signed = not isinstance(element_of(op.operands[1].type), IndexType)
-    given = [listed.at(index) for index in indices(listed.shape)]
+    given = [listed.at(index) for index in indices([run.index(as_rank(run, listed.shape[0]))])]
     shape = sizes_of(
         run, [Scalar(t.sext(size.bits, run.index_width), size.poison) if signed else size for size in given]
     )
-    (total, overflow), (old, _) = _product(run, shape), _product(run, source.shape)
+    (total, overflow), (old, _) = product(run, shape), product(run, source.shape)
     run.ub_if(overflow | t.ne(total, old), "the reshape changes the number of elements")
     return typed(run, op, reinterpreted(run, source, shape, contiguous(shape, run.index_width)))
 
@@ -303,7 +255,7 @@ def view(run: Run, op: Op, source: MemRef, shift: Value, *sizes: Value) -> MemRe
     ):
         raise Unsupported("memref.view of bytes that have another use, which needs a byte model")
     memory = memory_of(run)
-    size, overflow = _product(run, [*shape, *memory.inner_shape(type.element), run.index(run.width(type.element) // 8)])
+    size, overflow = product(run, [*shape, *memory.inner_shape(type.element), run.index(run.width(type.element) // 8)])
     outside = overflow | t.ugt(start, source.shape[0]) | t.ugt(size, source.shape[0] - start)
     run.ub_if(outside, "the view is out of bounds")
     bytes_.use = op
