@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from foldproof.semantics import terms as t
 from foldproof.semantics.aggregates import stacked
 from foldproof.semantics.dialects.vector.masks import enclosing, selected
-from foldproof.semantics.dialects.vector.transfers import OUT_OF_BOUNDS, POISON_MASK, start, written
+from foldproof.semantics.dialects.vector.transfers import OUT_OF_BOUNDS, POISON_MASK, sizes_of, start, written
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import poison_of
 from foldproof.semantics.ir.ops import Op
@@ -22,15 +22,14 @@ class Places:
     def __init__(self, run: Run, op: Op, base: Value, offsets: Sequence[Value], steps: Shaped, mask: Shaped) -> None:
         self.run, self.base, self.steps, self.mask = run, base, steps, mask
         self.start = start(run, op, op.operands[0].type, offsets)
-        self.contents = access.read(run, base, lambda _: t.FALSE)
-        if not self.start or self.contents.rank != len(self.start):
+        ends = sizes_of(run, base)
+        if not self.start or len(ends) != len(self.start):
             raise Unsupported(f"{op.name} on {op.operands[0].type}")
         with each_index(run, steps.shape) as lane:
             on = mask.at(lane)
             run.ub_if(on.poison, POISON_MASK)
             run.ub_if(on.bits & steps.at(lane).poison, "the index of a lane is poison")
-            run.ub_if(on.bits & ~in_range(self.position(lane), self.contents.shape), OUT_OF_BOUNDS)
-        access.read(run, base, self.touches)
+            run.ub_if(on.bits & ~in_range(self.position(lane), ends), OUT_OF_BOUNDS)
 
     def position(self, lane: Index) -> Index:
         *leading, last = self.start
@@ -43,10 +42,10 @@ class Places:
         return t.any_of(self.hits(lane, position) for lane in _lanes(self.run, self.mask))
 
     def read(self, passthru: Shaped) -> Shaped:
+        contents = access.read(self.run, self.base, self.touches)
+
         def element(lane: Index) -> Scalar:
-            return either(
-                self.mask.at(lane).bits, lambda: self.contents.at(self.position(lane)), lambda: passthru.at(lane)
-            )
+            return either(self.mask.at(lane).bits, lambda: contents.at(self.position(lane)), lambda: passthru.at(lane))
 
         return Shaped(passthru.shape, element)
 

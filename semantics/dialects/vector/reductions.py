@@ -9,16 +9,17 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.aggregates import element_at, nth
 from foldproof.semantics.dialects.vector.masks import enclosing, selected
 from foldproof.semantics.errors import InputError, Unsupported
-from foldproof.semantics.floating import REDUCTION, permitting
+from foldproof.semantics.floating import REDUCTION, computed, format_of, permitting
 from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.attributes import AffineMap, ArrayAttr, Attribute, OtherAttr
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.ir.types import FloatType, IntType, Type, VectorType, element_of
+from foldproof.semantics.ir.types import I1, FloatType, Type, VectorType, element_of
 from foldproof.semantics.lanes import tabulate
 from foldproof.semantics.reductions import reduce
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import TARGET, Run
 from foldproof.semantics.terms import Term
+from foldproof.semantics.terms.floats import strip_nan
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, indices, poison
 
 ON_INTEGERS: dict[str, tuple[str, Callable[[int], Term]]] = {
@@ -33,10 +34,7 @@ ON_INTEGERS: dict[str, tuple[str, Callable[[int], Term]]] = {
     "maxsi": ("maxsi", t.signed_min),
 }
 """For each kind, its arith op and that op's neutral value."""
-ON_FLOATS = {
-    "add": "addf", "mul": "mulf",
-    "minnumf": "minnumf", "maxnumf": "maxnumf", "minimumf": "minimumf", "maximumf": "maximumf",
-}  # fmt: skip
+ON_FLOATS = {"add": "addf", "mul": "mulf"} | {kind: kind for kind in ("minnumf", "maxnumf", "minimumf", "maximumf")}
 
 
 @dataclass
@@ -78,30 +76,32 @@ class Combiner:
         """Combine a 1-D vector from left to right, starting from the total, or else from the first lane that is on."""
         if total is not None:
             return self.over(vector.shape, total, vector.at, mask)
-        if mask is not None:
-            return self._without_start(vector, mask)
-        if not self.is_float:
-            return self.lanes(vector, Scalar(ON_INTEGERS[self.kind][1](self.run.width(self.type))))
-        first = vector.at([self.run.index(0)] * vector.rank)
-        return self.over(
-            [size - 1 for size in vector.shape or [self.run.index(1)]], first, lambda at: vector.at([at[0] + 1])
-        )
-
-    def _without_start(self, vector: Shaped, mask: Shaped) -> Scalar:
-        """If no lane is on, the result is poison."""
-        any_on = Combiner(self.run, "or", IntType(1)).lanes(mask)
+        if (format := format_of(self.type)) is None:
+            total = self.lanes(vector, Scalar(ON_INTEGERS[self.kind][1](self.run.width(self.type))), mask)
+        else:
+            total = self._from_first_lane(vector) if mask is None else self._from_first_lane_on(vector, mask)
+            total = Scalar(computed(self.run, format, strip_nan(format, total.bits)), total.poison)
+        if mask is None:
+            return total
+        any_on = Combiner(self.run, "or", I1).lanes(mask)
         if self.run.side == TARGET:
             self.run.doubt_if(~any_on.bits, "nothing says what a reduction of no lanes gives")
-        width = self.run.width(self.type)
-        if not self.is_float:
-            return self.lanes(vector, Scalar(ON_INTEGERS[self.kind][1](width)), mask).poisoned(~any_on.bits)
+        return total.poisoned(any_on.poison | ~any_on.bits)
 
+    def _from_first_lane(self, vector: Shaped) -> Scalar:
+        first = vector.at([self.run.index(0)] * vector.rank)
+        if not vector.rank:
+            return first
+        return self.over([vector.shape[0] - 1], first, lambda at: vector.at([at[0] + 1]))
+
+    def _from_first_lane_on(self, vector: Shaped, mask: Shaped) -> Scalar:
         def body(index: Index, state: list[Scalar]) -> list[Scalar]:
             (total, started), on, element = state, mask.at(index), vector.at(index)
             combined = self.step(total, element).choose(started.bits, element)
-            return [selected(on, combined, total), Scalar(started.bits | on.bits)]
+            return [combined.choose(on.bits, total), Scalar(started.bits | on.bits)]
 
-        return reduce(self.run, vector.shape, [poison(width), Scalar(t.FALSE)], body)[0].poisoned(any_on.poison)
+        zero = t.const(0, self.run.width(self.type))
+        return reduce(self.run, vector.shape, [Scalar(zero), Scalar(t.FALSE)], body)[0]
 
 
 def _combiner(run: Run, op: Op, permitted: frozenset[str] = frozenset()) -> Combiner:

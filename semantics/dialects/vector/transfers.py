@@ -28,14 +28,16 @@ class Window:
     """The cells of a tensor or a memref that a vector covers. If the cells are vectors, their axes come last."""
 
     zero: Term
-    contents: Shaped
+    base: Value
+    ends: Index
+    """The sizes of the base."""
     shape: Index
     """The vector's."""
     offsets: Index
     axes: dict[int, int]
-    """For each axis of the contents that the vector spans, in order, the vector's axis."""
+    """For each axis of the base that the vector spans, in order, the vector's axis."""
     clipped: frozenset[int]
-    """The axes of the contents whose end the vector may pass."""
+    """The axes of the base whose end the vector may pass."""
     masks: list[Shaped]
     """Laid out along the spanned axes."""
 
@@ -50,7 +52,7 @@ class Window:
         return t.all_of(self.mask_at(mask, lane).bits for mask in self.masks)
 
     def is_outside(self, position: Index) -> Term:
-        sizes = enumerate(zip(position, self.contents.shape, strict=True))
+        sizes = enumerate(zip(position, self.ends, strict=True))
         return t.any_of(t.slt(at, 0) if axis in self.clipped else t.uge(at, size) for axis, (at, size) in sizes)
 
     def check(self, run: Run) -> None:
@@ -70,13 +72,15 @@ class Window:
         last = self.position(tuple(size - 1 for size in sizes))
         run.ub_if(any_on & (self.is_outside(self.offsets) | self.is_outside(last)), OUT_OF_BOUNDS)
 
-    def read(self, otherwise: Callable[[Index], Scalar] | None = None) -> Shaped:
+    def read(self, run: Run, otherwise: Callable[[Index], Scalar] | None = None) -> Shaped:
+        contents = access.read(run, self.base, self.touches)
+
         def element(lane: Index) -> Scalar:
             position = self.position(lane)
             if otherwise is None:
-                return self.contents.at(position)
-            inside = t.all_of(t.ult(position[axis], self.contents.shape[axis]) for axis in self.clipped)
-            return either(self.is_on(lane) & inside, lambda: self.contents.at(position), lambda: otherwise(lane))
+                return contents.at(position)
+            inside = t.all_of(t.ult(position[axis], self.ends[axis]) for axis in self.clipped)
+            return either(self.is_on(lane) & inside, lambda: contents.at(position), lambda: otherwise(lane))
 
         return Shaped(self.shape, element)
 
@@ -94,16 +98,16 @@ class Window:
         return tuple(self.shape[self.axes[axis]] if axis in self.axes else self.zero + 1 for axis in axes)
 
     def touches(self, position: Index) -> Term:
-        block = zip(position, self.offsets, self.sizes, self.contents.shape, strict=False)
+        block = zip(position, self.offsets, self.sizes, self.ends, strict=False)
         inside = t.all_of(
             t.ult(at - first, size) for at, first, size, whole in block if (first, size) != (self.zero, whole)
         )
         return inside if inside is FALSE or not self.masks else inside & self.is_on(self.lane(position))
 
-    def write(self, run: Run, base: Value, vector: Shaped) -> Value | None:
+    def write(self, run: Run, vector: Shaped) -> Value | None:
         if any(size.value != 1 and axis not in self.axes.values() for axis, size in enumerate(self.shape)):
             raise InputError(f"{run.op.name} cannot broadcast", run.op.span)
-        return written(run, base, lambda at: vector.at(self.lane(at)), self.touches, (self.offsets, self.sizes))
+        return written(run, self.base, lambda at: vector.at(self.lane(at)), self.touches, (self.offsets, self.sizes))
 
 
 def written(
@@ -121,6 +125,14 @@ def written(
     return None
 
 
+def sizes_of(run: Run, base: Value) -> Index:
+    if isinstance(base, Shaped):
+        return base.shape
+    assert isinstance(base, access.MemRef)
+    access.check_alive(run, base)
+    return base.full_shape
+
+
 def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> Index:
     """The index at which an access starts."""
     if not isinstance(type, TensorType | MemRefType) or type.shape is None or len(offsets) != len(type.shape):
@@ -134,15 +146,15 @@ def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> Index:
 def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type, *masks: Value | None) -> Window:
     """Without a permutation map, the vector lies along the last axes and must be in bounds."""
     whole = next(value.type for value in op.operands if not isinstance(value.type, VectorType))
-    first, shape, contents = (
+    first, shape, ends = (
         start(run, op, whole, offsets),
         shape_of(run, type),
-        access.read(run, base, lambda _: FALSE),
+        sizes_of(run, base),
     )
     cell = element_of(whole)
-    inner = contents.rank - len(first)
+    inner = len(ends) - len(first)
     outer = len(shape) - inner
-    if element_of(cell) != element_of(type) or outer < 0 or contents.shape[len(first) :] != shape[outer:]:
+    if element_of(cell) != element_of(type) or outer < 0 or ends[len(first) :] != shape[outer:]:
         raise Unsupported(f"{op.name} between {whole} and {type}")
     permutation = op.get("permutation_map", AffineMap)
     if permutation is None:
@@ -156,9 +168,8 @@ def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type,
         clipped = frozenset(axis for axis, ours in axes.items() if not in_bounds[ours])
     axes |= {len(first) + axis: outer + axis for axis in range(inner)}
     given = [mask for mask in masks if isinstance(mask, Shaped)]
-    window = Window(run.index(0), contents, shape, first + (run.index(0),) * inner, axes, clipped, given)
+    window = Window(run.index(0), base, ends, shape, first + (run.index(0),) * inner, axes, clipped, given)
     window.check(run)
-    access.read(run, base, window.touches)
     return window
 
 
@@ -175,7 +186,7 @@ def transfer_read(run: Run, op: Op, *operands: Value) -> Value:
     (base,), offsets, (padding,), masks = op.segments(operands)
     outer, passthru = enclosing(run, op)
     window = _window(run, op, base, offsets, op.type, *masks, outer)
-    vector = window.read(lambda lane: stretched(padding, lane))
+    vector = window.read(run, lambda lane: stretched(padding, lane))
     if outer is None or passthru is None:
         return vector
     return Shaped(vector.shape, lambda lane: selected(window.mask_at(outer, lane), vector.at(lane), passthru.at(lane)))
@@ -185,26 +196,26 @@ def transfer_read(run: Run, op: Op, *operands: Value) -> Value:
 def transfer_write(run: Run, op: Op, *operands: Value) -> Value | None:
     (vector,), (base,), offsets, masks = op.segments(operands)
     assert isinstance(vector, Shaped)
-    return _window(run, op, base, offsets, op.operands[0].type, *masks, enclosing(run, op)[0]).write(run, base, vector)
+    return _window(run, op, base, offsets, op.operands[0].type, *masks, enclosing(run, op)[0]).write(run, vector)
 
 
 @op("vector.load")
 def load(run: Run, op: Op, base: Value, *offsets: Value) -> Value:
-    return _window(run, op, base, offsets, op.type).read()
+    return _window(run, op, base, offsets, op.type).read(run)
 
 
 @op("vector.store")
 def store(run: Run, op: Op, vector: Shaped, base: Value, *offsets: Value) -> None:
-    _window(run, op, base, offsets, op.operands[0].type).write(run, base, vector)
+    _window(run, op, base, offsets, op.operands[0].type).write(run, vector)
 
 
 @op("vector.maskedload")
 def maskedload(run: Run, op: Op, base: Value, *operands: Shaped) -> Value:
     *offsets, mask, passthru = operands
-    return _window(run, op, base, offsets, op.type, mask).read(passthru.at)
+    return _window(run, op, base, offsets, op.type, mask).read(run, passthru.at)
 
 
 @op("vector.maskedstore")
 def maskedstore(run: Run, op: Op, base: Value, *operands: Shaped) -> None:
     *offsets, mask, vector = operands
-    _window(run, op, base, offsets, op.operands[-1].type, mask).write(run, base, vector)
+    _window(run, op, base, offsets, op.operands[-1].type, mask).write(run, vector)

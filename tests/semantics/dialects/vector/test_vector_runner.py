@@ -138,7 +138,8 @@ case(
     "read broadcast",
     f"{GRID} i32",
     "3x2xi32",
-    "vector.transfer_read %a[%c1, %c2], %b {in_bounds = [false, true], permutation_map = affine_map<(i, j) -> (i, 0)>} : {0}, {r}",
+    """vector.transfer_read %a[%c1, %c2], %b
+    {in_bounds = [false, true], permutation_map = affine_map<(i, j) -> (i, 0)>} : {0}, {r}""",
 )
 case(
     "read under a mask",
