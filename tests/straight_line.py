@@ -27,3 +27,9 @@ def program(lines, type="f32", result=None):
     head = [f"{name} = arith.constant {wrap(value)} : {type}" for value, name in constants.items()]
     arguments, result = ", ".join(f"%{name}: {type}" for name in "xyzw"), result or type
     return "\n".join([f"func.func @f({arguments}) -> {result} {{", *head, *body, f"return {returned} : {result}", "}"])
+
+
+def for_spirv(functions, capability="Shader"):
+    """A module that names its SPIR-V target."""
+    target = f"#spirv.target_env<#spirv.vce<v1.0, [{capability}], []>, #spirv.resource_limits<>>"
+    return f"module attributes {{spirv.target_env = {target}}} {{ {functions} }}"

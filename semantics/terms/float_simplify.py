@@ -171,11 +171,12 @@ def _convert(args: Operands, width: int, data: tuple[FloatFormat, FloatFormat, R
         signed = a.data[2]
         if a.args[0].width - signed <= min(source.precision, source.max_exponent):
             return floats.from_int(target, a.args[0], signed, mode)
-    is_single = a.op in ("fadd", "fmul", "fdiv", "fsqrt") and a.data == (source, NEAREST) and mode == NEAREST
-    if is_single and _rounds_twice_harmlessly(source, target):
+    is_single = a.op in ("fadd", "fmul", "fdiv", "fsqrt") and a.data == (source, NEAREST)
+    is_exact = a.op in ("frem", "fround") and a.data[0] is source and contains(source, target) and not target.is_scale
+    if mode == NEAREST and (is_exact or (is_single and _rounds_twice_harmlessly(source, target))):
         operands = [narrow for arg in a.args if (narrow := _narrowed(source, target, arg)) is not None]
         if len(operands) == len(a.args):
-            return floats.arithmetic(a.op, target, *operands)
+            return floats.arithmetic(a.op, target, *operands, mode=a.data[1])
     return _built("fconvert", (a,), args, width, (source, target, NEAREST if contains(target, source) else mode))
 
 

@@ -118,7 +118,7 @@ class Alignment:
 def _widened(
     test: Callable[[FloatFormat, Term], Term], format: FloatFormat, old: Term, steps: list[Term]
 ) -> dict[Term, Term]:
-    """A rewritten expression keeps `nnan` or `ninf` on each of its new steps, so a test of its result covers them all."""
+    """A rewritten expression keeps `nnan` or `ninf` on each new step, so a test of its result covers them all."""
     before, after = test(format, old), t.any_of(test(format, step) for step in steps)
     if before.value is not None:
         return {}

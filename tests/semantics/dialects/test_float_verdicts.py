@@ -1,7 +1,7 @@
 """What execution cannot show of the float ops and of math: choices, poison and undefined behaviour."""
 
 import pytest
-from straight_line import program
+from straight_line import for_spirv, program
 from support import check, check_pass, run
 
 from foldproof.semantics.terms.float_formats import FORMATS
@@ -107,16 +107,15 @@ def test_zero_to_a_negative_power_is_undefined():
     assert verdict("math.ipowi %x, #3", "muli %x, %x; muli %0, %x", "i8") == "proved"
 
 
-def test_float_ops_refuse_a_flag_or_a_type_that_they_do_not_know():
+def test_a_scale_has_no_arithmetic():
     scaled = program("addf %x, %y", "f8E8M0FNU")
     assert check(scaled, program("%x", "f8E8M0FNU")).reason == "arith.addf on f8E8M0FNU"
 
 
-SHADER = "module attributes {{spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>}} {{{}}}"
 WRONG_IN_MLIR = {
     "W9": (program("sitofp %x : i32 to f32; truncf %0 : f32 to bf16", "i32", "bf16"), "--canonicalize"),
     "W15": (program("maximumf %x, %y"), "--arith-expand"),
-    "W15-spirv": (SHADER.format(program("maximumf %x, %y")), "--convert-arith-to-spirv"),
+    "W15-spirv": (for_spirv(program("maximumf %x, %y")), "--convert-arith-to-spirv"),
     "W29-ceil": (program("math.ceil %x"), "--math-expand-ops"),
     "W29-round": (program("math.round %x"), "--math-expand-ops"),
     "W29-fma": (program("math.fma %x, %y, %z"), "--math-expand-ops"),

@@ -1,7 +1,7 @@
 """The scalar ops of llvm and spirv: what mlir-opt lowers to them is proved, and their own poison is seen."""
 
 import pytest
-from straight_line import program
+from straight_line import for_spirv, program
 from support import check, check_pass, opt, run
 
 from foldproof.semantics.ir.reader import read
@@ -31,19 +31,11 @@ FLOATS = [
 ]
 
 
-def environment(capability):
-    return f"spirv.target_env = #spirv.target_env<#spirv.vce<v1.0, [{capability}], []>, #spirv.resource_limits<>>"
-
-
-@pytest.mark.parametrize(
-    ("attributes", "flags"),
-    [("", TO_LLVM), (environment("Shader"), TO_SPIRV), (environment("Kernel"), TO_SPIRV)],
-    ids=["llvm", "GL", "CL"],
-)
-def test_lowerings_are_proved(attributes, flags):
+@pytest.mark.parametrize(("capability", "flags"), [("Shader", TO_LLVM), ("Shader", TO_SPIRV), ("Kernel", TO_SPIRV)])
+def test_lowerings_are_proved(capability, flags):
     lines = [(line, "i32") for line in INTEGERS] + [(line, "f32") for line in FLOATS]
     functions = [program(*case).replace("@f", f"@f{number}") for number, case in enumerate(lines)]
-    source = f"module attributes {{{attributes}}} {{ {' '.join(functions)} }}"
+    source = for_spirv(" ".join(functions), capability)
     lowered = opt(source, *flags)
     assert '"arith.' not in lowered
     before, after = (Scope(read(text, "ops.mlir").module) for text in (source, lowered))

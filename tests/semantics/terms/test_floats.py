@@ -107,6 +107,8 @@ def identities(f):
         yield lambda x, y, e=extend, s=signed, w=width: floats.convert(
             F8, f, floats.from_int(F8, e(t.zext(x, w), 20), s)
         )
+    yield through(F32, lambda wide, x, y: floats.round_to_whole(wide, x, "upward"))
+    yield through(F32, lambda wide, x, y: floats.square_root(wide, x))
     yield lambda x, y: floats.fma(f, constant(1), x, y)
     yield lambda x, y: floats.round_to_whole(f, floats.round_to_whole(f, x, "upward"), "downward")
     yield lambda x, y: floats.any_nan(f, x, floats.any_nan(f, x, y))
