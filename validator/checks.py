@@ -20,7 +20,7 @@ from foldproof.validator.pairing import plan
 from foldproof.validator.pairing.plan import Callee, Entry, Pair
 from foldproof.validator.pairing.symbols import Symbols
 from foldproof.validator.report import Report, worst
-from foldproof.validator.result import Result
+from foldproof.validator.result import Counterexample, Result, Step
 from foldproof.validator.validate import validate
 from foldproof.validator.workers.jobs import Interrupted, Job, Schedule, run_jobs
 
@@ -104,7 +104,7 @@ def collect(entries: Iterable[Entry], done: Mapping[Pair, Result], interrupted: 
     results = []
     for entry in entries:
         results.append(_result(entry, done))
-        results[-1].flags = getattr(entry, "flags", None)
+        results[-1].flags = entry.flags
     return Report(results, interrupted)
 
 
@@ -116,12 +116,26 @@ def pair_job(pair: Pair, options: Options) -> Job[Result]:
 
 def check_pair(pair: Pair, options: Options, earlier: Result | None = None) -> Result:
     result = validate(pair.source.function, pair.target.function, options, earlier.counterexample if earlier else None)
+    if result.verdict == "refuted" and pair.hidden_callers:
+        return pair.result("unknown", f"{result.reason}, but a caller that cannot be followed may rule that input out")
     result.name, result.file, result.line = pair.name, pair.file, pair.line
+    if result.counterexample:
+        _show_renaming(pair, result.counterexample)
     return result
 
 
+def _show_renaming(pair: Pair, found: Counterexample) -> None:
+    """mlir-opt renames arguments, so the target's trace starts with what they hold."""
+    before, after = pair.source.function.arguments, pair.target.function.arguments
+    if [each.type for each in before] == [each.type for each in after] and len(after) == len(found.inputs):
+        pairs = zip(after, found.inputs.items(), strict=True)
+        found.target_trace[:0] = [
+            Step(None, name, {new.name: value}) for new, (name, value) in pairs if new.name != name
+        ]
+
+
 def _question(pair: Pair, options: Options) -> str:
-    return f"{options!r}\n{pair.symbols[0].digest(pair.source)}\n=>\n{pair.symbols[1].digest(pair.target)}"
+    return f"{options!r} {pair.hidden_callers}\n{pair.symbols[0].digest(pair.source)}\n=>\n{pair.symbols[1].digest(pair.target)}"
 
 
 def _result(entry: Entry, done: Mapping[Pair, Result]) -> Result:

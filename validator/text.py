@@ -128,7 +128,8 @@ def givens(found: Counterexample) -> Iterator[tuple[str, str]]:
     yield from (("type", f"{name}: {type}") for name, type in found.types.items())
     yield from (("input", f"{name} = {clip(value, 400)}") for name, value in found.inputs.items())
     yield from (("given", f"{name} = {clip(value, 400)}") for name, value in found.environment.items())
-    if not found.types or any("index" in type for type in found.types.values()):
+    code = (step.span.text for step in (*found.source_trace, *found.target_trace) if step.span)
+    if found.index_width != 64 or any("index" in text for text in (*found.types.values(), *found.switches, *code)):
         yield "index", f"{found.index_width} bits"
 
 

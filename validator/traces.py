@@ -10,6 +10,10 @@ MAX_ROWS = 24
 
 _GENERIC = re.compile(r'(?P<results>[^"]*)"(?P<op>[\w.]+)"\((?P<operands>[^()]*)\)(?P<rest>.*)')
 _DEFAULT = re.compile(r"\w+ = #[\w.]+<none>(, )?|operandSegmentSizes = array<[^>]*>(, )?")
+_ENUM = re.compile(r"\w+ = #\w+(?:\.(\w+<[\w, ]*>)|<\w+ (\w+)>)")
+_PREDICATES = dict.fromkeys(("arith.cmpi", "llvm.icmp"), "eq ne slt sle sgt sge ult ule ugt uge") | dict.fromkeys(
+    ("arith.cmpf", "llvm.fcmp"), "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
+)
 
 
 @dataclass(frozen=True)
@@ -57,12 +61,16 @@ def _tidy(line: str) -> str:
     line = re.sub(r'\s+(loc\(.*|//[^"]*)$', "", line).replace("\t", " ")
     generic = _GENERIC.fullmatch(line)
     if not generic:
-        return line
+        return line.removesuffix(" {")
     attributes, typed, types = generic["rest"].rpartition(" : (")
     if not typed:
         attributes, types = generic["rest"].removesuffix("({"), ""
     attributes = _DEFAULT.sub("", attributes).replace(", }>", "}>").replace("<{}>", "").strip()
     attributes = re.sub(r"<\{(.*)\}>", r"{\1}", attributes)
+    attributes = _ENUM.sub(lambda found: found[1] or found[2], attributes)
+    if predicate := re.search(r"predicate = (\d+) : i64", attributes):
+        names = dict(enumerate(_PREDICATES.get(generic["op"], "").split()))
+        attributes = attributes.replace(predicate[0], names.get(int(predicate[1]), predicate[0]))
     result_types = types.rpartition(" -> ")[2]
     if constant := re.fullmatch(r"\{value = (.*)\}", attributes):
         attributes, result_types = constant[1], ""

@@ -47,7 +47,8 @@ class PatternSearch:
             return None
         output = self._output(count)
         if count == 0:
-            return self._folder(self.source.op, output)
+            # Other passes do work of their own besides their patterns and folds.
+            return self._folder(self.source.op, output) if self.by.name == "canonicalize" else None
         if self._check(self._output(count - 1)) is None:
             return None  # The pass fails without its patterns, as a conversion does, so the search shows nothing.
         at_once = self._right_after(count)

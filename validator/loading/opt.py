@@ -99,7 +99,8 @@ class OptCall:
         if not _wait(self.process, self.opt.timeout):
             return self._apart(OptHung(f"{name} did not finish in {self.opt.timeout:g} s"), 1)
         code, messages = self.process.returncode, _contents(self.stderr)
-        pieces = _SEPARATOR.split(_contents(self.stdout))
+        printed = _contents(self.stdout)
+        pieces = _SEPARATOR.split(printed) if len(self.chunks) > 1 else [printed]
         half = (len(self.chunks) + 1) // 2
         if code < 0 or "PLEASE submit a bug report" in messages:
             cause = re.search(r"Assertion .*|UNREACHABLE.*|LLVM ERROR.*", messages)
@@ -113,12 +114,16 @@ class OptCall:
         errors = self._errors(name, messages)
         if len(pieces) != len(self.chunks) or (code and all(modules)):
             return self._apart(errors.get(0, general), half)
-        if len(self.chunks) > 1:
-            return [
-                module or errors.get(number) or self.opt.run([self.chunks[number]], self.flags)[0]
-                for number, module in enumerate(modules)
-            ]
-        return [modules[0] or errors.get(0, general)]
+        if len(self.chunks) == 1:
+            return [modules[0] or errors.get(0, general)]
+        outputs: list[str | OptFailed] = []
+        for number, module in enumerate(modules):
+            # With both a module and an error, or with neither, only the exit code of a run of its own can tell.
+            clear = (module is None) == (number in errors) or not code
+            outputs.append(
+                (clear and (module or errors.get(number))) or self.opt.run([self.chunks[number]], self.flags)[0]
+            )
+        return outputs
 
     def _apart(self, failure: OptFailed, size: int) -> list[str | OptFailed]:
         """After a failure that names no chunk, run smaller groups of chunks, so that it costs only its own."""

@@ -11,7 +11,7 @@ from foldproof.semantics.program import FUNCTIONS
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.loading.outline import outline
 from foldproof.validator.loading.units import Fault, Unit
-from foldproof.validator.pairing.callers import judges
+from foldproof.validator.pairing.callers import Callers
 from foldproof.validator.pairing.changes import changed
 from foldproof.validator.pairing.matching import match
 from foldproof.validator.pairing.symbols import Symbol, Symbols
@@ -48,6 +48,8 @@ class Pair(Place):
     symbols: tuple[Symbols, Symbols]
     units: tuple[Unit, Unit]
     run: PassRun | None = None
+    hidden_callers: bool = False
+    """Whether it is private, and may have callers that could not be followed or read."""
 
 
 @dataclass(eq=False)
@@ -69,7 +71,8 @@ def by_name(source: Unit, target: Unit, run: PassRun | None = None) -> list[Entr
     partner = match(before.definitions, after.definitions)
     broken = {fault.name: fault.error for fault in (*target.faults, *source.faults)}
     touched = changed(partner.items(), before, after, broken)
-    callers = judges(before)
+    uses = Callers(before)
+    callers = uses.judges
     declared = {symbol.name for symbol in after.by_op.values() if symbol.op.name in FUNCTIONS}
     entries: dict[Symbol, Entry] = {}
     for symbol in sorted(before.definitions, key=lambda symbol: symbol in callers):
@@ -83,7 +86,8 @@ def by_name(source: Unit, target: Unit, run: PassRun | None = None) -> list[Entr
             entries[symbol] = Callee(place.name, place.file, place.line, judged)
         elif symbol in partner:
             sides = symbol, partner[symbol], (before, after), (source, target)
-            entries[symbol] = Pair(place.name, place.file, place.line, *sides, run)
+            hidden = symbol in uses.unseen or (symbol.is_private and bool(source.faults))
+            entries[symbol] = Pair(place.name, place.file, place.line, *sides, run, hidden)
         elif symbol.is_private and symbol.name not in declared:
             entries[symbol] = place.result("proved", "it is private, and was removed")
         else:

@@ -91,17 +91,17 @@ def test_an_inlined_function_gets_the_verdict_of_its_caller():
 
 
 @pytest.mark.parametrize(
-    "use",
+    ("use", "verdict"),
     [
-        '"x.launch"() {kernel = @p} : () -> ()',
-        '"x.launch"() {kernels = [{entry = @p}]} : () -> ()',
-        '"x.launch"() {kernel = #x.entry<@p>} : () -> ()',
-        '"x.region"() ({\n%r = func.call @p(%x) : (i8) -> i8\n"x.end"(%r) : (i8) -> ()\n}) : () -> ()',
+        ('"x.launch"() {kernel = @p} : () -> ()', "refuted"),
+        ('"x.launch"() {kernels = [{entry = @p}]} : () -> ()', "refuted"),
+        ('"x.launch"() {kernel = #x.entry<@p>} : () -> ()', "refuted"),
+        ('"x.region"() ({\n%r = func.call @p(%x) : (i8) -> i8\n"x.end"(%r) : (i8) -> ()\n}) : () -> ()', "unknown"),
     ],
 )
-def test_a_private_function_that_no_check_executes_is_checked_alone(use):
+def test_a_private_function_that_no_check_executes_is_checked_alone(use, verdict):
     user = f"func.func @f(%x: i8) {{\n{use}\n%unused = call @p(%x) : (i8) -> i8\nreturn\n}}\n"
-    assert verdicts(adds("p", 1, "private") + user, adds("p", 2, "private") + user)[0] == ("p", "refuted")
+    assert verdicts(adds("p", 1, "private") + user, adds("p", 2, "private") + user)[0] == ("p", verdict)
 
 
 def test_private_functions_that_only_call_each_other_are_still_reported():
