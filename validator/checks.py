@@ -135,7 +135,8 @@ def _show_renaming(pair: Pair, found: Counterexample) -> None:
 
 
 def _question(pair: Pair, options: Options) -> str:
-    return f"{options!r} {pair.hidden_callers}\n{pair.symbols[0].digest(pair.source)}\n=>\n{pair.symbols[1].digest(pair.target)}"
+    before, after = pair.symbols
+    return f"{options!r} {pair.hidden_callers}\n{before.digest(pair.source)}\n=>\n{after.digest(pair.target)}"
 
 
 def _result(entry: Entry, done: Mapping[Pair, Result]) -> Result:

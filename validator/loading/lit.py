@@ -47,7 +47,7 @@ def run_lines(text: Text) -> list[RunLine]:
 
 def _commands(text: str) -> Iterator[tuple[int, str]]:
     """Each RUN command, with its continuation lines joined and lit's DEFINEs put in."""
-    defined: dict[str, str] = {}
+    defined = {"%{fs-sep}": "/"}
     pending, line, counted, first = "", 1, 0, 1
     for directive in _DIRECTIVE.finditer(text):
         line += text.count("\n", counted, directive.start(1))

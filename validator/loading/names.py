@@ -9,10 +9,10 @@ from foldproof.semantics.ir.ops import SSA, Op
 from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.opt import PLACE, line_of
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
 _TOKEN = re.compile(rf"{_STRING}|//.*|\bloc\(|[()]")
 _PLACE = re.compile(PLACE)
-_RESULTS = re.compile(r"((?:%[\w$.-]+(?::\d+)?\s*,?\s*)+)=\s*$")
+_RESULTS = re.compile(r"((?:%[\w$.-]+(?::\d+)?\s*+,?\s*+)++)=\s*$")
 _NAME = re.compile(r"(%[\w$.-]+)(?::(\d+)(?![\w<]))?")
 _BINDING = re.compile(r"(%[\w$.-]+)\s*=")
 
@@ -59,13 +59,13 @@ def restore(module: Op, chunk: Text) -> None:
 
 def _names_in(op: Op, span: Span) -> Iterator[tuple[SSA, str]]:
     """The results, which stand before the op's name, and loop variables, which are bound after it."""
-    if op.results and (results := _RESULTS.search(span.text[: span.column - 1][-2000:])):
+    if op.results and (results := _RESULTS.search(span.text[max(span.column - 2000, 0) : span.column - 1])):
         groups = _NAME.findall(results[1])
         names = [f"{name}#{n}" if count else name for name, count in groups for n in range(int(count or 1))]
         if len(names) == len(op.results):
             yield from zip(op.results, names, strict=True)
     if op.regions and op.regions[0].blocks:
         arguments = op.regions[0].blocks[0].arguments
-        bound = _BINDING.findall(span.text[span.column :].partition("{")[0])
+        bound = _BINDING.findall(span.text[span.column : span.column + 2000].partition("{")[0])
         if len(bound) == len(arguments):
             yield from zip(arguments, bound, strict=True)
