@@ -42,6 +42,10 @@ class Counter:
     def at(self, number: Term) -> Term:
         return self.lower + t.zext(number, self.lower.width) * self.step
 
+    def goes_on(self, number: Term) -> Term:
+        """Whether there is another trip after this many."""
+        return self.below(self.at(number), self.upper)
+
     def overflows(self, value: Term) -> Term:
         """Whether the step after a trip leaves the type's range."""
         overflow = t.sadd_overflow if self.signed else t.uadd_overflow
@@ -94,7 +98,7 @@ class Unrolling:
             self.spend(run, 1)
             run.world.check_time()
             if loop.counter and doubtful >= self.bound:
-                more = loop.counter.below(loop.counter.at(t.const(number, width)), loop.counter.upper)
+                more = loop.counter.goes_on(t.const(number, width))
                 exits += [(None, done) for done in [head.when(~more, head.values)] if done]
                 self.cut_off(run, head.path & more)
                 break
@@ -192,8 +196,7 @@ def counted(run: Run, counter: Counter, initial: Sequence[Value], body: Body) ->
         return at_the_end(_each_trip(run, counter, trips.value, list(initial), body))
 
     def trip(head: Flow, number: Term) -> tuple[Flow | None, Exits]:
-        value = counter.at(number)
-        more = counter.below(value, counter.upper)
+        value, more = counter.at(number), counter.goes_on(number)
 
         def step(values: list[Value]) -> Sequence[Value]:
             results = body(value, values)

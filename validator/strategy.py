@@ -23,7 +23,7 @@ QUICK = 0.25
 
 
 def settle(pair: Pair) -> Settled:
-    """The verdict at one index width, with an execution that tells whether the width or an enumerated input mattered."""
+    """The verdict at one index width, and an execution that tells if the width or an enumerated input mattered."""
     unrolling = Unrolling(bound=0, fuel=FEW_TRIPS)
     try:
         execution = pair.execute(loops=unrolling)
@@ -72,6 +72,7 @@ _RANK = {"unknown": 0, "unsupported": 1, "bounded": 2}
 def _ways(pair: Pair, unrolled: Execution | None) -> Iterator[tuple[Way, float]]:
     if unrolled:
         yield (lambda part: (judge(part, unrolled), unrolled)), 0.5
+    yield _by_induction, 0.4
     yield _by_summaries, 0.5
     if not unrolled:
         yield _bounded, 0.7
@@ -81,6 +82,12 @@ def _ways(pair: Pair, unrolled: Execution | None) -> Iterator[tuple[Way, float]]
 def _share(pair: Pair, share: float) -> Pair:
     now = time.monotonic()
     return replace(pair, budget=replace(pair.budget, deadline=now + share * (pair.budget.deadline - now)))
+
+
+def _by_induction(pair: Pair) -> Settled | None:
+    from foldproof.validator.induction.proof import prove
+
+    return prove(pair)
 
 
 def _by_summaries(pair: Pair) -> Settled | None:

@@ -60,16 +60,24 @@ def invoke(
     if callee.regions and callee.regions[0].blocks:
         results = _enter(run, op, callee, scope, values)
     else:
-        name = f"@{symbol_name(callee)}"
-        if name == "@abort" and callee.name == "llvm.func":
-            raise Unsupported("a call to abort, the LLVM form of an assert")
-        arguments = [(parameter.type, value) for parameter, value in zip(parameters, values, strict=True)]
-        types = tuple(result.type for result in op.results)
-        identity = f"{name} : {FunctionType(tuple(type for type, _ in arguments), types)}"
-        results = effects.event(run, identity, f"the call to {name}", arguments, types)
+        results = _call_declaration(run, op, callee, parameters, values)
     for place in (callee, op):
         boundary.cross(run, place, "res_attrs", results)
     return results
+
+
+def _call_declaration(run: Run, op: Op, callee: Op, parameters: Sequence[SSA], values: Sequence[Value]) -> list[Value]:
+    from foldproof.semantics.dialects.math.library import library_call
+
+    if (results := library_call(run, op, callee, values)) is not None:
+        return results
+    name, functions = symbol_name(callee), run.world.functions
+    if callee.name == "llvm.func" and functions and name not in functions[0].scope.symbols:
+        raise Unsupported(f"a call to @{name}, a runtime function that a lowering brought in")
+    arguments = [(parameter.type, value) for parameter, value in zip(parameters, values, strict=True)]
+    types = tuple(result.type for result in op.results)
+    identity = f"@{name} : {FunctionType(tuple(type for type, _ in arguments), types)}"
+    return effects.event(run, identity, f"the call to @{name}", arguments, types)
 
 
 def _enter(run: Run, op: Op, callee: Op, scope: Scope, values: Sequence[Value]) -> list[Value]:

@@ -1,0 +1,181 @@
+"""Executing each loop for one arbitrary trip. A run that would go round again ends there.
+
+The target executes first, so that the source's loops can start their trips from the target's values.
+"""
+
+from __future__ import annotations
+
+from collections import Counter as Tally
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.errors import Unsupported
+from foldproof.semantics.flows import Flow
+from foldproof.semantics.loops import NUMBER_WIDTH, Counter, Exits, Loop, Unrolling, take_trip
+from foldproof.semantics.run import SOURCE, TARGET, Run
+from foldproof.semantics.terms import FALSE, Term
+from foldproof.validator.induction import slots
+from foldproof.validator.induction.cuts import PREFIX, Cut, Key, Leaf, Slot
+from foldproof.validator.induction.guesses import Guesses
+from foldproof.validator.induction.pairing import Plan, plans
+
+FUEL = 2048
+
+
+class Attempt:
+    """One way to pair the loops, and what its executions have in common."""
+
+    def __init__(self, unrolled: int = 0, departure: tuple[str, int] | None = None) -> None:
+        self.unrolled = unrolled
+        """Loops with a constant trip count up to this are not cut."""
+        self.departure = departure
+        """A loop of the source that does not take its likeliest plan, and the one that it takes."""
+        self.alternatives: dict[str, int] = {}
+        """The number of plans that each loop of the source has."""
+        self.guesses = Guesses()
+        self.names: dict[Hashable, str] = {}
+
+
+class Cutting(Unrolling):
+    def __init__(self, attempt: Attempt) -> None:
+        super().__init__(bound=0, fuel=FUEL)
+        self.attempt = attempt
+        self.cuts: dict[str, list[Cut]] = {SOURCE: [], TARGET: []}
+        self._level: list[Cut] = []
+        """The target's loops at the level that is executing. The source takes them away as it pairs them."""
+        self._clock = count()
+        self._visits: Tally[Hashable] = Tally()
+
+    def takes_whole(self, run: Run, trips: int) -> bool:
+        return (trips <= self.attempt.unrolled or run.depth > 0) and super().takes_whole(run, trips)
+
+    def execute(self, run: Run, loop: Loop, entry: Flow) -> Exits:
+        if run.depth:
+            return super().execute(run, loop, entry)
+        self.spend(run, 1)
+        name, plan = self._name(run), Plan()
+        if run.side == SOURCE:
+            options = plans(loop.counter, self._level)
+            self.attempt.alternatives[name] = len(options)
+            departure = self.attempt.departure
+            plan = options[min(departure[1], len(options) - 1) if departure and departure[0] == name else 0]
+        if plan.tail is not None:
+            return self._in_phases(run, loop, entry, plan)
+        cut = self._open(run, name, loop.counter, entry, plan.phases[0][0] if plan.phases else None)
+        if loop.counter:
+            cut.note_facts(cut.number)
+        head = self._head(run, cut, entry)
+        with self._inside(run, cut):
+            again, exits = take_trip(run, loop, head, cut.number)
+        self._close(run, cut, head, again)
+        return exits
+
+    def _in_phases(self, run: Run, loop: Loop, entry: Flow, plan: Plan) -> Exits:
+        """However a run of the source is split, it is still that run. So the target may say when a phase ends."""
+        counter = loop.counter
+        assert counter is not None and plan.tail is not None
+        done = t.const(0, counter.lower.width)
+        flow, exits = _trips(run, loop, entry, done, plan.first)
+        done += plan.first
+        for partner, factor in plan.phases:
+            if flow is None or partner.counter is None:
+                return exits
+            cut = self._open(run, self._name(run), counter, flow, partner)
+            number = done + t.zext(cut.number, done.width) * factor
+            cut.note_facts(number)
+            head, more = self._head(run, cut, flow), partner.counter.goes_on(cut.number)
+            with self._inside(run, cut):
+                again, early = _trips(run, loop, head.when(more, head.values), number, factor)
+            cut.impossible = t.any_of(left.path for _, left in early)
+            self._close(run, cut, head, again)
+            flow, done = head.when(~more, head.values), done + partner.counter.trips * factor
+        flow, last = _trips(run, loop, flow, done, plan.tail)
+        if flow:
+            more = counter.goes_on(done + plan.tail)
+            cut.overrun = flow.path & more
+            last += [(None, left) for left in [flow.when(~more, flow.values)] if left]
+        return exits + last
+
+    def _name(self, run: Run) -> str:
+        site = run.side, run.calls, run.op
+        self._visits[site] += 1
+        return self.attempt.names.setdefault((site, self._visits[site]), f"{PREFIX}{len(self.attempt.names)}")
+
+    def _open(self, run: Run, name: str, counter: Counter | None, entry: Flow, partner: Cut | None) -> Cut:
+        width = NUMBER_WIDTH
+        if counter:
+            width = counter.lower.width if counter.trips.value is None else max(counter.trips.value.bit_length(), 1)
+        number = partner.number if partner else t.symbol(f"{name} number:{width}", width)
+        cut = Cut(name, counter, number, entry.path, next(self._clock), len(run.ub), partner)
+        if partner:
+            partner.partner = cut
+            del self._level[: self._level.index(partner) + 1]
+        elif run.side == TARGET:
+            self._level.append(cut)
+        self.cuts[run.side].append(cut)
+        return cut
+
+    def _head(self, run: Run, cut: Cut, entry: Flow) -> Flow:
+        earlier = self.cuts[run.side][:-1]
+        known = {other.name for own in earlier for other in (own, own.partner) if other}
+
+        def fill(key: Key, initial: Leaf) -> Leaf:
+            slot = Slot(key, f"slot {len(cut.slots)}", initial)
+            self.attempt.guesses.fill(cut, slot, known)
+            cut.slots[key] = slot
+            return slot.head
+
+        return slots.changed(entry, fill)
+
+    @contextmanager
+    def _inside(self, run: Run, cut: Cut) -> Iterator[None]:
+        outer, events, before = self._level, len(run.events), _exposure(run)
+        self._level = cut.children if run.side == TARGET else list(cut.partner.children if cut.partner else ())
+        yield
+        self._level = outer
+        cut.has_events = len(run.events) > events
+        if _exposure(run) != before:
+            raise Unsupported("a loop that shows other code more memory on each trip")
+
+    def _close(self, run: Run, cut: Cut, head: Flow, again: Flow | None) -> None:
+        cut.closed, cut.ub_after = next(self._clock), len(run.ub)
+        if again:
+            cut.again, after = again.path, slots.leaves(again, head)
+            for key, slot in cut.slots.items():
+                if key not in after or type(after[key]) is not type(slot.initial):
+                    raise Unsupported("a value that changes its form in a loop")
+                slot.after = after[key]
+            if any(key.place in slots.places(head) and key not in cut.slots for key in after):
+                raise Unsupported("a tensor that changes its rank in a loop")
+            _check_new_buffers(run, head, again)
+        self.attempt.guesses.learn(cut)
+
+
+def _trips(run: Run, loop: Loop, flow: Flow | None, first: Term, trips: int) -> tuple[Flow | None, Exits]:
+    exits: Exits = []
+    for number in range(trips):
+        if flow:
+            flow, left = take_trip(run, loop, flow, first + number)
+            exits += left
+    return flow, exits
+
+
+def _exposure(run: Run) -> set[Hashable]:
+    """What `Run.state` does not tell of the memory that foreign code can reach."""
+    if not run.memory:
+        return set()
+    shared = {buffer for buffer in run.memory.buffers.values() if not buffer.private and not buffer.read_only}
+    handed = run.memory.handed.items()
+    parts = {(buffer, key) for buffer, views in handed for key, view in views.items() if view.shape != buffer.shape}
+    return shared | parts | {(buffer, None) for buffer, _ in handed if buffer.unique}
+
+
+def _check_new_buffers(run: Run, head: Flow, again: Flow) -> None:
+    """A cut forgets the buffers of earlier trips, so no one else may still hold them."""
+    for buffer in run.memory.buffers.values() if run.memory else ():
+        if buffer.private and buffer.escaped not in head.state and buffer.escaped in again.state:
+            escaped, freed = (again.state[key] for key in (buffer.escaped, buffer.freed))
+            if escaped.bits & ~freed.bits is not FALSE:
+                raise Unsupported("a loop that hands a new buffer to other code on each trip")

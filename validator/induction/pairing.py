@@ -1,0 +1,65 @@
+"""The ways in which a loop of the source may keep step with the target's loops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.loops import Counter
+from foldproof.validator.induction.cuts import Cut
+
+MOST_PEELED, LARGEST_FACTOR = 2, 16
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With no phases, the loop has no partner. With one, and no tail, it goes trip for trip with its partner.
+
+    Otherwise the loop was peeled or unrolled. It takes its first trips alone. Then, for as long as each partner goes on,
+    it takes a number of trips for each of that one's. It must end within the trips of the tail.
+    """
+
+    phases: tuple[tuple[Cut, int], ...] = ()
+    first: int = 0
+    tail: int | None = None
+
+
+def plans(counter: Counter | None, free: Sequence[Cut]) -> list[Plan]:
+    """The likeliest first. `free` holds the target's loops at this level that come after the last that was paired."""
+    ranked = [(2, Plan())]
+    for skipped, cut in enumerate(free[:3]):
+        same = t.FALSE
+        if counter and cut.counter:
+            width = max(counter.lower.width, cut.counter.lower.width)
+            same = t.eq(t.zext(counter.trips, width), t.zext(cut.counter.trips, width))
+            if same is not t.TRUE and (split := _split(counter, free[skipped:])):
+                ranked.append((3 if skipped else 0, split))
+            if same is t.FALSE:
+                continue
+        ranked.append((0 if same is t.TRUE else 3 if skipped else 1, Plan(((cut, 1),))))
+    return [plan for _, plan in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _split(counter: Counter, cuts: Sequence[Cut]) -> Plan | None:
+    """Loops that share out the counter's range, each starting where the one before it ends."""
+    width = counter.lower.width
+    starts = [counter.at(t.const(number, width)) for number in range(MOST_PEELED + 1)]
+    phases: list[tuple[Cut, int]] = []
+    first, end = 0, None
+    for cut in cuts:
+        part = cut.counter
+        if part is None or part.lower.width != width or part.lower not in (starts if end is None else [end]):
+            break
+        factors = (factor for factor in range(1, LARGEST_FACTOR + 1) if counter.step * factor is part.step)
+        if not (factor := next(factors, 0)):
+            break
+        first = first if phases else starts.index(part.lower)
+        phases.append((cut, factor))
+        end = part.upper
+    if not phases:
+        return None
+    if counter.trips.value is not None:
+        return Plan(tuple(phases), first, LARGEST_FACTOR)
+    factor = phases[-1][1]
+    return Plan(tuple(phases), first, 0 if end is counter.upper and factor == 1 else max(factor - 1, 1))
