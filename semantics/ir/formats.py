@@ -246,7 +246,8 @@ class Regions(Element):
 
     def show_one(self, printer: Printer, parts: Parts, region: Region) -> str:
         named = parts.arguments is not None or any(slot.name in parts.values for slot in self.body.arguments or ())
-        return printer.region(region, header=not named, implicit=self.body.terminator if self.body.implicit else "")
+        header = not named and bool(region.blocks and region.blocks[0].arguments)
+        return printer.region(region, header=header, implicit=self.body.terminator if self.body.implicit else "")
 
 
 def _bare(name: str) -> Op:

@@ -66,7 +66,7 @@ def number(text: str, type: Type) -> int:
     if text in ("true", "false"):
         if width != 1:
             raise ValueError(f"{text} is not a value of {type}")
-        return _normal(text == "true", type)
+        return wrapped(text == "true", type)
     if isinstance(type, FloatType) and "x" not in text:
         if "." not in text:
             raise ValueError(f"a value of {type} needs a decimal point: write {text[:40]}.0")
@@ -76,7 +76,7 @@ def number(text: str, type: Type) -> int:
     half = 1 << width >> 1
     if value and not (0 if sign == "u" else -half) <= value < (half if sign == "s" else 2 * half):
         raise ValueError(f"{text[:40]} does not fit in {type}")
-    return _normal(value, type)
+    return wrapped(value, type)
 
 
 def dense(body: str, shape: tuple[int, ...], element: Type) -> Sequence[int]:
@@ -134,7 +134,7 @@ def _from_bytes(data: bytes, count: int, element: Type) -> Sequence[int]:
     width = width_of(element)
     size = max((width + 7) // 8, 1)
     if width == 1 and len(data) == (count + 7) // 8:
-        return stored([_normal(data[bit // 8] >> bit % 8, element) for bit in range(count)], element)
+        return stored([wrapped(data[bit // 8] >> bit % 8, element) for bit in range(count)], element)
     if len(data) not in (size, size * count):
         raise ValueError("the size of the data does not match the type")
     if data == data[:size] * (len(data) // size):
@@ -143,14 +143,15 @@ def _from_bytes(data: bytes, count: int, element: Type) -> Sequence[int]:
         packed = Packed(data, _code(element))
         return packed if len(packed) > _LARGEST_TUPLE else tuple(packed)
     words = (int.from_bytes(data[start : start + size], "little") for start in range(0, len(data), size))
-    return stored([_normal(word, element) for word in words], element)
+    return stored([wrapped(word, element) for word in words], element)
 
 
 def _is_signed(type: Type) -> bool:
     return isinstance(type, IndexType) or (isinstance(type, IntType) and type.sign != "u" and type != I1)
 
 
-def _normal(value: int, type: Type) -> int:
+def wrapped(value: int, type: Type) -> int:
+    """The low bits of any integer, as an attribute of this type holds them."""
     modulus = 1 << width_of(type)
     value %= modulus
     return value - modulus if 2 * value >= modulus and _is_signed(type) else value

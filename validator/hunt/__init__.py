@@ -1,0 +1,1 @@
+"""Looking for miscompiles, with generated and mutated programs."""

@@ -1,0 +1,1 @@
+"""Shrinking an input on which mlir-opt goes wrong, and writing it up as a bug report."""
