@@ -6,6 +6,7 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.loops import Unrolling
 from foldproof.semantics.run import Condition
+from foldproof.semantics.terms import Model
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem
 from foldproof.validator.refinement.search import search
@@ -15,11 +16,11 @@ FUEL = 2000
 MOST_ATTEMPTS = 4
 
 
-def summarized(pair: Pair) -> Execution | None:
+def summarized(pair: Pair, model: Model | None = None, *, one_source_run: bool = False) -> Execution | None:
     """An execution in which every summary is proved right. Raises `TooLong` if the other loops cannot be unrolled."""
     for _ in range(MOST_ATTEMPTS):
         policy = Unrolling(bound=0, fuel=FUEL, summaries=True)
-        execution = pair.execute(loops=policy)
+        execution = pair.execute(model, loops=policy, one_source_run=one_source_run)
         if not policy.summarized:
             return None
         wrong = _wrong_summary(pair, execution)

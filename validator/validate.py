@@ -22,6 +22,8 @@ from foldproof.validator.strategy import settle
 INDEX_WIDTHS = (64, 32)
 RECURSION_LIMIT = 1_000_000
 """An element of a long chain of shaped ops is a chain of Python calls, which uses no C stack."""
+GRACE = 0.03
+"""The share of the timeout that the second index width has for a quick refutation, if the first used it all."""
 SWITCH_SECONDS = 1.0
 OVERLAP_SHARE = 0.4
 """The part of the remaining time that the case of overlapping arguments may take at one index width."""
@@ -83,6 +85,8 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     skipped: dict[int, str] = {}
     width_matters = False
     for width in index_widths(source, target, options):
+        if results:
+            budget = replace(budget, deadline=max(budget.deadline, time.monotonic() + options.timeout * GRACE))
         try:
             for result, mattered in _in_all_cases(Pair(source, target, options, width, budget)):
                 width_matters |= mattered
@@ -95,6 +99,9 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
                 results.append(result)
         except WrongIndexWidth as why:
             skipped[width], width_matters = str(why), True
+        except OutOfBudget as why:
+            results.append(Result("", "unknown", str(why)))
+            width_matters = True
         if not width_matters:
             break
     if not results:
@@ -111,10 +118,15 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
 def _in_all_cases(pair: Pair) -> Iterator[tuple[Result, bool]]:
     """Executing one case may reveal more inputs to enumerate. Their other cases are queued."""
     pending: list[dict[str, int]] = [{}]
+    settled = True
     while pending:
         given = pending.pop(0)
         picks = dict(given)
-        result, execution = (_with_overlap if picks.get(ALIASING) else settle)(replace(pair, picks=picks))
+        if picks.get(ALIASING) and not settled:
+            continue
+        with fold.until(pair.budget.deadline):
+            result, execution = (_with_overlap if picks.get(ALIASING) else settle)(replace(pair, picks=picks))
+        settled &= result.verdict != "unknown"
         yield result, execution is None or execution.world.width_matters
         for name, cases in execution.world.cases.items() if execution else ():
             if name not in given:

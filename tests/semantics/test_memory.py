@@ -187,7 +187,7 @@ def test_verdicts_on_aliasing_views_agree_with_exhaustive_runs():
         pair = [Function(scope.symbols[f"{side}{number}"], scope) for side in "st"]
         same = True
         for *cells, shift in itertools.product((0, 1), repeat=4):
-            before, after = (evaluate(g, [str(cells), str(shift)], Options()).memory for g in pair)
+            before, after = (evaluate(g, [str(cells), str(shift)], Options()).memory.popitem()[1] for g in pair)
             same &= before == after
         verdicts.add(verdict := validate(*pair, Options(poison_inputs=False, timeout=60)).verdict)
         assert verdict == ("proved" if same else "refuted"), texts[2 * number : 2 * number + 2]

@@ -98,7 +98,9 @@ def transposing(rows="2048", place="%j, %i"):
       }}"""
 
 
-@pytest.mark.parametrize("flags", ["--affine-loop-tile=tile-size=48", "--affine-loop-unroll=unroll-factor=4"])
+@pytest.mark.parametrize(
+    "flags", ["--affine-loop-tile=tile-size=48", "--pass-pipeline=any(func.func(affine-loop-unroll))"]
+)
 def test_a_large_nest_is_proved_through(flags):
     assert check_pass(transposing(), flags, aliased_inputs=False).verdict == "proved"
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Model
 from foldproof.semantics.values import Scalar
+from foldproof.validator.refinement import approximations
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem, pose
 from foldproof.validator.refinement.replay import NotConfirmed, replay
@@ -28,6 +29,10 @@ def judge(pair: Pair, execution: Execution, problem: Problem | None = None) -> R
         return undecided(execution, answer.reason or "out of time")
     if execution.source.run.opaque or execution.target.run.opaque:
         return undecided(execution, "")
+    if (wide := approximations.widely_differing(problem)) is not None:
+        problem, answer = wide, search(wide, pair.budget)
+        if answer.model is None:
+            return Result("", "unknown", approximations.ONLY_SLIGHTLY)
     small = simpler(problem, execution.world, answer, pair.budget) if pair.options.explain else answer.model
     result = refutation(pair, small, answer.method)
     if result.verdict != "refuted" and small is not answer.model:

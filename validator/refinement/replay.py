@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.lanes import is_lane, lanes_in
+from foldproof.semantics.loops import TooLong, Unrolling
 from foldproof.semantics.terms import FALSE, Model
 from foldproof.validator import literals
 from foldproof.validator.refinement.compare import Failure
@@ -14,8 +16,10 @@ from foldproof.validator.refinement.problem import pose
 from foldproof.validator.refinement.search import ask, search
 from foldproof.validator.refinement.traces import traces
 from foldproof.validator.result import Counterexample
+from foldproof.validator.summaries import summarized
 
 MOST_EFFECTS = 400
+STEPPED_TRIPS = 2500
 
 
 class NotConfirmed(Exception):
@@ -25,7 +29,7 @@ class NotConfirmed(Exception):
 def replay(pair: Pair, model: Model) -> tuple[str, Counterexample]:
     """The reason and the counterexample. The source's choices stay open, so that none of them may excuse the target."""
     budget = replace(pair.budget, cross_check=False, keep=None)
-    execution = pair.execute(model)
+    execution = _execute(pair, model, one_source_run=False)
     problem = pose(execution)
     problem = problem.given(t.all_of(problem.costly_premises))
     for doubt in (*execution.source.run.doubts, *execution.target.run.doubts):
@@ -41,7 +45,7 @@ def replay(pair: Pair, model: Model) -> tuple[str, Counterexample]:
         raise NotConfirmed(answer.reason or "the programs differ only under an abstraction")
     where = Model({name: table for name, table in where.tables.items() if is_lane(t.symbol(name, 1))})
     if execution.source.run.has_choices:
-        execution = pair.execute(model, one_source_run=True)
+        execution = _execute(pair, model, one_source_run=True)
         problem = pose(execution)
         if not where.value(problem.goal):
             where = ask(problem.goal, budget).model or where
@@ -50,6 +54,16 @@ def replay(pair: Pair, model: Model) -> tuple[str, Counterexample]:
     if failure is None:
         raise NotConfirmed("the counterexample did not replay")
     return _describe(pair, execution, failure, where, model)
+
+
+def _execute(pair: Pair, model: Model, *, one_source_run: bool) -> Execution:
+    """Long loop nests run as index functions, so that only the cells that are looked at are computed."""
+    with suppress(TooLong):
+        return pair.execute(model, loops=Unrolling(fuel=STEPPED_TRIPS), one_source_run=one_source_run)
+    with suppress(TooLong):
+        if execution := summarized(pair, model, one_source_run=one_source_run):
+            return execution
+    return pair.execute(model, one_source_run=one_source_run)
 
 
 def _describe(

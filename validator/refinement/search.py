@@ -19,6 +19,8 @@ from foldproof.validator.refinement.problem import Problem
 from foldproof.validator.solvers.ladder import Answer, Budget
 
 MOST_ROUNDS = 40
+MOST_INEXACT = 2
+"""Rounds on models that rest on an abstraction, from which little can be learnt."""
 
 
 def ask(formula: Term, budget: Budget) -> Answer:
@@ -37,6 +39,7 @@ def search(problem: Problem, budget: Budget) -> Answer:
     lanes = lanes_in(problem.goal) if quantified else []
     copies: list[dict[Term, Term]] = [{lane: lane for lane in lanes}]
     costly = list(problem.costly_premises)
+    inexact = 0
     for number in range(1, MOST_ROUNDS + 1):
         answer = ask(formula, budget)
         model = answer.model
@@ -47,7 +50,8 @@ def search(problem: Problem, budget: Budget) -> Answer:
             continue
         if not quantified:
             return answer
-        if not answer.exact and any(term.op == "fold" for term in t.subterms([problem.goal, *problem.hazards])):
+        inexact += not answer.exact
+        if inexact > MOST_INEXACT or (not answer.exact and any(term.op == "fold" for term in t.subterms([formula]))):
             return answer
         places = [dict(zip(copy, _constants(model, list(copy.values())), strict=True)) for copy in copies]
         hazards = with_inputs(model, problem.hazards)

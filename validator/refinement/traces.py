@@ -26,8 +26,13 @@ def traces(
 
 
 def _step(done: Executed, index: literals.Place | None) -> Step:
-    named = zip(done.op.results or done.op.operands, done.values, strict=False)
-    values = {name.name: literals.show(name.type, value, index, brief=True) for name, value in named}
+    """A terminator shows what it yields, by position."""
+    named = [(result.name, result.type) for result in done.op.results]
+    named = named or [(f"#{number}", operand.type) for number, operand in enumerate(done.op.operands)]
+    values = {
+        name: literals.show(type, value, index, brief=True)
+        for (name, type), value in zip(named, done.values, strict=False)
+    }
     return Step(done.op.span, done.op.name, values, done.note, done.iteration)
 
 
@@ -56,7 +61,8 @@ def _leading_to_the_end(trace: Sequence[Executed], steps: list[Step], source: li
         return list(range(len(trace)))
     end = trace[-1].op
     expected = set(source[-1].values.values()) if source else set()
-    needed = {value for value in end.operands if steps[-1].values.get(value.name) not in expected} or set(end.operands)
+    needed = {value for number, value in enumerate(end.operands) if steps[-1].values.get(f"#{number}") not in expected}
+    needed = needed or set(end.operands)
     leading = []
     for number in reversed(range(len(trace) - 1)):
         if not needed.isdisjoint(trace[number].op.results):
