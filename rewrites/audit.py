@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import islice, product
 
 from foldproof.rewrites import programs
+from foldproof.rewrites.checking import applicable, constants_of, instance_of, sizes_for
 from foldproof.rewrites.constants import stored
 from foldproof.rewrites.instances import Instance, families
-from foldproof.rewrites.prover import applicable, constants_of, instance_of, sizes_for
 from foldproof.rewrites.rule import Rule
 from foldproof.rewrites.typecheck import infer_types
 from foldproof.semantics.ir.attributes import StringAttr

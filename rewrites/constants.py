@@ -106,6 +106,14 @@ def may_trap(expr: Expr) -> bool:
     )
 
 
+def commutes_with_truncation(expr: Expr) -> bool:
+    """Whether the low bits of an expression depend only on the low bits of its constants."""
+    return all(
+        part.head in ("+", "-", "*", "&", "|", "^", "~", "neg") if part.args else part.head not in INTEGERS
+        for part in expr.walk()
+    )
+
+
 def float_bits(text: str, type: FloatType) -> int | None:
     """The bits of a float literal, unless the type has no such value."""
     format = FORMATS[type.name]

@@ -155,7 +155,8 @@ def _prove(
     earlier: Result | None = None,
 ) -> Result:
     """Runs in a worker. An earlier refutation is replayed first."""
-    from foldproof.rewrites.prover import prove_rule, replay_rule
+    from foldproof.rewrites.checking import replay_rule
+    from foldproof.rewrites.prover import prove_rule
 
     start = time.monotonic()
     try:

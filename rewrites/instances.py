@@ -58,6 +58,12 @@ class Instance:
     def premise(self) -> Term:
         return t.all_of(t.slt(count(narrow), count(wide)) for narrow, wide in self.ordered())
 
+    def includes(self, other: Instance) -> bool:
+        """Whether another family is this one with index in place of some widths that are tied to no other."""
+        linked = {variable.root for link in self.typing.links for variable in (link.left, link.right)}
+        free = {variable for variable, _ in self.open_types()} - linked
+        return all(type == self.types[key] or (type == INDEX and key in free) for key, type in other.types.items())
+
     def at(self, widths: Mapping[int, int]) -> Instance:
         def closed(type: Type) -> Type:
             return IntType(widths[type.width]) if isinstance(type, IntType) and type.width in widths else type

@@ -63,3 +63,13 @@ def tidy(formula: Term) -> Term:
         return t.TRUE if term.op == "eq" and a is b else make(term.op, (a, b), term.width)
 
     return t.rewrite([formula], change)[0]
+
+
+def narrower_pairs(formula: Term) -> set[tuple[int, int]]:
+    """Pairs of widths of which the formula says outright that the first is the narrower."""
+    counts = {count(term.width): term.width for term in t.subterms([formula])}
+    tests = (fact.args for fact in t.conjuncts(formula) if fact.op in ("slt", "ult"))
+    pairs = {(counts[a], counts[b]) for a, b in tests if a in counts and b in counts}
+    while more := {(a, d) for a, b in pairs for c, d in pairs if b == c} - pairs:
+        pairs |= more
+    return pairs

@@ -50,7 +50,9 @@ def questions(programs: Programs, family: Instance, options: Options) -> list[Qu
 
 
 def _by_arithmetic(formula: Term, deadline: float, options: Options) -> dict[int, int] | None:
-    raise Unsupported("")
+    from foldproof.rewrites.widths import arithmetic
+
+    return arithmetic.satisfying_widths(formula, Budget(deadline, keep=options.keep))
 
 
 by_bits = Prover("induction on bits", lambda formula, deadline, _: satisfying_widths(formula, deadline))
