@@ -5,17 +5,21 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from foldproof.semantics import flows, loops, registry
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.flows import Flow
-from foldproof.semantics.ir.ops import Block, Op, Region
+from foldproof.semantics.ir.attributes import DenseArray
+from foldproof.semantics.ir.ops import SSA, Block, Op, Region
+from foldproof.semantics.ir.types import IntType
 from foldproof.semantics.loop_forest import Cycle, forest
 from foldproof.semantics.loops import Exits, Loop
+from foldproof.semantics.program import FUNCTIONS
 from foldproof.semantics.run import TRACE_LIMIT, Dead, Executed, Run, check_attributes
 from foldproof.semantics.terms import TRUE, Term
-from foldproof.semantics.values import Value
+from foldproof.semantics.values import Scalar, Value
 
 Jumps = Sequence[tuple[Term, Sequence[Value]]]
 """For each successor of a branch: when it is taken, and its arguments. Exactly one is taken."""
@@ -67,6 +71,9 @@ def _once(run: Run, cycle: Cycle, entry: Flow) -> dict[Hashable, list[Flow]]:
 def _block(run: Run, block: Block, flow: Flow) -> Exits:
     try:
         terminator = run.block(block, flow.resume(run))
+        if not terminator.successors and _ends_function_opaquely(run, terminator):
+            _opaque(run, terminator)
+            return []
         if not terminator.successors:
             return [(None, flow.then(run, run.leave(terminator)))]
         jumps = _jumps(run, terminator)
@@ -78,7 +85,9 @@ def _block(run: Run, block: Block, flow: Flow) -> Exits:
 
 
 def _jumps(run: Run, op: Op) -> Jumps:
-    if not registry.has(op.name) or op.name not in _BRANCHES:
+    if not registry.has(op.name):
+        return _opaque(run, op)
+    if op.name not in _BRANCHES:
         raise Unsupported(f"the terminator {op.name}")
     outer, run.op = run.op, op
     note = "undefined behaviour"
@@ -94,6 +103,23 @@ def _jumps(run: Run, op: Op) -> Jumps:
             run.trace.append(Executed(op, (), note, tuple(trip.value or 0 for trip in run.iteration)))
     check_attributes(op)
     return jumps
+
+
+def _ends_function_opaquely(run: Run, op: Op) -> bool:
+    is_outermost = run.op.name in FUNCTIONS and not run.calls
+    return is_outermost and not registry.has(op.name) and not (run.memory and run.memory.observed)
+
+
+def _opaque(run: Run, op: Op) -> Jumps:
+    """A terminator with no semantics is an event, whose results say where it goes and with which arguments."""
+    taken = [SSA("", argument.type) for block in op.successors for argument in block.arguments]
+    counts = DenseArray(IntType(32), tuple(len(block.arguments) for block in op.successors))
+    results, attributes = [SSA("", IntType(32)), *taken], {**op.attributes, "successors": counts}
+    run.execute(replace(op, results=results, attributes=attributes, successors=()))
+    selector, *passed = (run.env.pop(result) for result in results)
+    assert isinstance(selector, Scalar)
+    conditions, values = selections(selector.bits, range(1, len(op.successors))), iter(passed)
+    return [(when, list(islice(values, count))) for when, count in zip(conditions, counts.values, strict=False)]
 
 
 def _loop(run: Run, cycle: Cycle, entry: Flow) -> Exits:

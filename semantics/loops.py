@@ -11,7 +11,7 @@ from foldproof.semantics import flows
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget, Unsupported
 from foldproof.semantics.flows import Flow
-from foldproof.semantics.ir.ops import Region
+from foldproof.semantics.ir.ops import Op, Region
 from foldproof.semantics.run import Dead, Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Scalar, Value
@@ -167,6 +167,11 @@ def repeat(
 def body_of(run: Run, region: Region) -> Body:
     """The body of a counted loop whose region takes the counter and then the carried values."""
     return lambda value, carried: run.region(region, [Scalar(value), *carried])
+
+
+def ignore_labels(op: Op) -> None:
+    """Passes and transform scripts mark loops with attributes. Those that are not properties mean nothing."""
+    op.ignore(*op.attributes.keys() - op.properties)
 
 
 def check_step(run: Run, counter: Counter) -> Term:

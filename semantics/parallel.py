@@ -20,6 +20,7 @@ def in_parallel(run: Run, counters: Sequence[Counter], initial: Sequence[Value],
             return list(body(index, list(values)))
         return loops.counted(run, counters[len(index)], values, lambda at, carried: nest((*index, at), carried))
 
+    loops.ignore_labels(run.op)
     for counter in counters[1:]:
         loops.check_step(run, counter)
     if run.memory and counters:

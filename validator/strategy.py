@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 from foldproof.semantics.errors import OutOfBudget
@@ -46,37 +46,50 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
     if pair.width == 64 and pair.options.index_width is None:
         pair = _share(pair, 0.65)
     best: Settled | None = None
-    trouble = "the loops are too long to unroll, and no invariant or summary was found for them"
-    for way, share in _ways(pair, unrolled):
+    finished: set[Way] = set()
+    for way, share in _ways(unrolled):
+        part = _share(pair, share)
         try:
-            settled = way(_share(pair, share))
+            settled = None if way in finished else way(part)
         except OutOfBudget:
-            continue
+            settled = None
+        if time.monotonic() < part.budget.deadline:
+            finished.add(way)
         if settled is None:
             continue
-        result, execution = settled
-        if result.verdict in ("proved", "refuted", "vacuous"):
+        if _is_final(*settled):
             return settled
-        if result.verdict == "bounded" and not result.bounds.keys() & execution.world.loop_bounds.keys():
-            return settled
-        if best is None or _RANK[result.verdict] > _RANK[best[0].verdict]:
+        if best is None or _rank(settled[0]) > _rank(best[0]):
             best = settled
     if best is None:
-        raise OutOfBudget(trouble)
+        raise OutOfBudget("the loops are too long to unroll, and no invariant or summary was found for them")
     return best
 
 
-_RANK = {"unknown": 0, "unsupported": 1, "bounded": 2}
-
-
-def _ways(pair: Pair, unrolled: Execution | None) -> Iterator[tuple[Way, float]]:
+def _ways(unrolled: Execution | None) -> list[tuple[Way, float]]:
+    """Induction is quick when it works, and so is a refutation within a few trips. Both get a short turn first."""
     if unrolled:
-        yield (lambda part: (judge(part, unrolled), unrolled)), 0.5
-    yield _by_induction, 0.4
-    yield _by_summaries, 0.5
-    if not unrolled:
-        yield _bounded, 0.7
-        yield _by_trials, 1.0
+        exactly: Way = lambda pair: (judge(pair, unrolled), unrolled)  # noqa: E731
+        return [(exactly, 0.15), (_by_induction, 0.3), (_by_summaries, 0.3), (exactly, 1.0)]
+    return [
+        (_by_induction, 0.1),
+        (_briefly, 0.1),
+        (_by_summaries, 0.5),
+        (_by_induction, 0.5),
+        (_by_trials, 0.3),
+        (_bounded, 1.0),
+    ]
+
+
+def _is_final(result: Result, execution: Execution) -> bool:
+    if result.verdict == "bounded":
+        return execution.world.loop_bounds.keys().isdisjoint(result.bounds or ())
+    return result.verdict in ("proved", "refuted", "vacuous")
+
+
+def _rank(result: Result) -> tuple[int, object]:
+    trips = (result.bounds or {}).get("trips") or (result.bounds or {}).get("recursion")
+    return ("unknown", "unsupported", "bounded").index(result.verdict), trips or 0
 
 
 def _share(pair: Pair, share: float) -> Pair:
@@ -101,6 +114,11 @@ def _by_trials(pair: Pair) -> Settled | None:
     from foldproof.validator.trials import refute
 
     return refute(pair)
+
+
+def _briefly(pair: Pair) -> Settled:
+    execution = pair.execute(loops=Unrolling(BOUNDS[0], FEW_TRIPS))
+    return judge(pair, execution), execution
 
 
 def _bounded(pair: Pair) -> Settled | None:

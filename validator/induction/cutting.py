@@ -16,6 +16,7 @@ from foldproof.semantics.flows import Flow
 from foldproof.semantics.loops import NUMBER_WIDTH, Counter, Exits, Loop, Unrolling, take_trip
 from foldproof.semantics.run import SOURCE, TARGET, Run
 from foldproof.semantics.terms import FALSE, Term
+from foldproof.semantics.values import Scalar
 from foldproof.validator.induction import slots
 from foldproof.validator.induction.cuts import PREFIX, Cut, Key, Leaf, Slot
 from foldproof.validator.induction.guesses import Guesses
@@ -144,7 +145,7 @@ class Cutting(Unrolling):
         if again:
             cut.again, after = again.path, slots.leaves(again, head)
             for key, slot in cut.slots.items():
-                if key not in after or type(after[key]) is not type(slot.initial):
+                if key not in after or isinstance(after[key], Scalar) != isinstance(slot.initial, Scalar):
                     raise Unsupported("a value that changes its form in a loop")
                 slot.after = after[key]
             if any(key.place in slots.places(head) and key not in cut.slots for key in after):

@@ -21,6 +21,7 @@ def if_(run: Run, op: Op, *operands: Value) -> list[Value]:
 
 @op("affine.for", forwards=True)
 def for_(run: Run, op: Op, *operands: Value) -> list[Value]:
+    loops.ignore_labels(op)
     for_lower, for_upper, initial = op.segments(operands)
     lower = extreme(run, t.smax, evaluate_map(run, op.need("lowerBoundMap", AffineMap), for_lower))
     upper = extreme(run, t.smin, evaluate_map(run, op.need("upperBoundMap", AffineMap), for_upper))

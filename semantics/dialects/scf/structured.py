@@ -57,6 +57,7 @@ def counter(run: Run, lower: Value, upper: Value, step: Value, *, signed: bool =
 
 @op("scf.for", forwards=True)
 def for_(run: Run, op: Op, lower: Value, upper: Value, step: Value, *initial: Value) -> list[Value]:
+    loops.ignore_labels(op)
     bounds = counter(run, lower, upper, step, signed=not op.has("unsignedCmp"))
     return loops.counted(run, bounds, initial, loops.body_of(run, op.regions[0]))
 
@@ -67,4 +68,5 @@ def while_(run: Run, op: Op, *initial: Value) -> list[Value]:
         condition, *passed = run.region(op.regions[0], values)
         return run.defined(condition, "the loop's condition"), passed
 
+    loops.ignore_labels(op)
     return loops.repeat(run, initial, test, partial(run.region, op.regions[1]))
