@@ -41,8 +41,8 @@ def add_semantics(parser: argparse.ArgumentParser) -> None:
     add("--asserts", choices=("any-order", "ordered"), default="any-order", help="whether asserts may be reordered")
     add = parser.add_argument_group("tools").add_argument
     add("--opt", metavar="TOOL", help="default: $MLIR_OPT, mlir-opt, or the highest mlir-opt-N")
-    add("--opt-timeout", type=seconds, default=Opt.timeout, metavar="SECONDS", help="for each call (default: 120)")
-    add("--timeout", type=seconds, default=Options.timeout, metavar="SECONDS", help="for each function (default: 10)")
+    add("--opt-timeout", type=seconds, default=Opt.timeout, metavar="SECONDS", help="for each call (%(default)g)")
+    add("--timeout", type=seconds, default=Options.timeout, metavar="SECONDS", help="for each function (%(default)g)")
     add("--cross-check", action="store_true", help="confirm each proof with a second solver")
     add("--keep", type=Path, metavar="DIR", help="save the target IR, and each query as SMT-LIB")
 
@@ -51,7 +51,7 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     """What `schedule_from` reads."""
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", "-j", type=count, metavar="N", help="default: all cores")
-    add("--memory", type=count, default=Schedule.memory >> 20, metavar="MB", help="for each function (default: 4096)")
+    add("--memory", type=count, default=Schedule.memory >> 20, metavar="MB", help="for each function (%(default)d)")
     add("--scheduler", metavar="ADDRESS", help="run on a Dask cluster")
     add("--no-cache", action="store_true", help="neither read nor write the cache")
 
