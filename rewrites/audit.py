@@ -10,17 +10,14 @@ from dataclasses import replace
 from itertools import islice, product
 
 from foldproof.rewrites import programs
-from foldproof.rewrites.checking import applicable, constants_of, instance_of, sizes_for
+from foldproof.rewrites.checking import applicable, constants_of, edge_values, instance_of, sizes_for
 from foldproof.rewrites.constants import stored
 from foldproof.rewrites.instances import Instance, families
 from foldproof.rewrites.rule import Rule
 from foldproof.rewrites.typecheck import infer_types
 from foldproof.semantics.ir.attributes import StringAttr
 from foldproof.semantics.ir.compare import same
-from foldproof.semantics.ir.numbers import width_of
-from foldproof.semantics.ir.types import FloatType, Type
 from foldproof.semantics.program import Function, Scope
-from foldproof.semantics.terms.float_formats import FORMATS
 from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.loading.transform import read_target
@@ -32,7 +29,6 @@ WIDTHS = (1, 8, 16, 32, 64, 128)
 TYPES_FOR_EACH_FAMILY = 5
 CONSTANTS_FOR_EACH_TYPE = 8
 MOST_DRAWS = 150
-_FLOATS = (1.0, 0.0, -0.0, -1.0, 0.5, 2.5, -2.5, 3.0, 1e5, -1e5, 1e30, float("inf"), float("-inf"), float("nan"))
 
 
 def audited(result: Result, rule: Rule, options: Options, opt: Opt) -> Result:
@@ -87,18 +83,8 @@ def _cases(rule: Rule, result: Result) -> Iterator[tuple[Instance, programs.Prog
 
 def _with_constants(rule: Rule, instance: Instance) -> Iterator[programs.Programs]:
     types = {name: stored(instance[each]) for name, each in instance.typing.inputs.items() if name[0] == "C"}
-    widths = [width_of(type) for type in instance.types.values()]
-    numbers = {abs(a - b) for a, b in product([0, *widths], repeat=2)}
-    draws = list(islice(product(*(_edges(type, numbers) for type in types.values())), 20 * MOST_DRAWS))
+    draws = list(islice(product(*(edge_values(type, instance) for type in types.values())), 20 * MOST_DRAWS))
     random.Random(0).shuffle(draws)
     for values in draws[:MOST_DRAWS]:
         with suppress(programs.Inapplicable):
             yield programs.applied(rule, instance, dict(zip(types, values, strict=True)))
-
-
-def _edges(type: Type, numbers: set[int]) -> list[int]:
-    if isinstance(type, FloatType):
-        return list(dict.fromkeys(map(FORMATS[type.name].from_float, _FLOATS)))
-    half = 1 << width_of(type) >> 1
-    values = (0, 1, -1, 2, 3, -7, 100, half, half - 1, 2**31, 2**32 + 1, *sorted(numbers))
-    return list(dict.fromkeys(value % (2 * half or 1) for value in values))

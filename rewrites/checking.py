@@ -6,14 +6,16 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 
 from foldproof.rewrites import programs
 from foldproof.rewrites.instances import Instance, families
 from foldproof.rewrites.rule import Rule
-from foldproof.rewrites.typecheck import infer_types
+from foldproof.rewrites.typecheck import Typing, infer_types
 from foldproof.semantics.ir.limits import MAX_WIDTH
-from foldproof.semantics.ir.numbers import number
+from foldproof.semantics.ir.numbers import number, width_of
+from foldproof.semantics.ir.types import FloatType, Type
+from foldproof.semantics.terms.float_formats import FORMATS
 from foldproof.validator.options import Options
 from foldproof.validator.result import Counterexample, Result
 from foldproof.validator.validate import validate
@@ -21,6 +23,7 @@ from foldproof.validator.validate import validate
 WIDTHS = (1, 2, 3, 4, 5, 6, 7, 8, 13, 16, 32, 33, 64, 65, 128)
 """Tried one by one where there is no proof for every width, with those that the rule's own numbers suggest."""
 MOST_CANDIDATES = 3000
+_FLOATS = (1.0, 0.0, -0.0, -1.0, 0.5, 2.5, -2.5, 3.0, 1e5, -1e5, 1e30, float("inf"), float("-inf"), float("nan"))
 
 
 def replay_rule(rule: Rule, options: Options, earlier: Counterexample) -> Result | None:
@@ -30,8 +33,8 @@ def replay_rule(rule: Rule, options: Options, earlier: Counterexample) -> Result
     return result if result and result.verdict == "refuted" else None
 
 
-def instance_of(rule: Rule, found: Counterexample) -> Instance | None:
-    for family in families(infer_types(rule), rule.span):
+def instance_of(rule: Rule, found: Counterexample, typing: Typing | None = None) -> Instance | None:
+    for family in families(typing or infer_types(rule), rule.span):
         texts = {type.width: found.types.get(variable.name, "")[1:] for variable, type in family.open_types()}
         instance = family.at({width: int(text) for width, text in texts.items() if text.isdigit()})
         if instance.describe() == found.types:
@@ -73,3 +76,14 @@ def applicable(rule: Rule, family: Instance, sizes: Iterable[int]) -> Iterator[I
     """The members of a family that the precondition does not rule out by their types."""
     members = family.members(sizes) if family.open else iter([family])
     return (member for member in islice(members, MOST_CANDIDATES) if programs.may_apply(rule, member))
+
+
+def edge_values(type: Type, instance: Instance) -> list[int]:
+    """The bits of constants at which a fold is most likely to go wrong."""
+    if isinstance(type, FloatType):
+        return list(dict.fromkeys(map(FORMATS[type.name].from_float, _FLOATS)))
+    half = 1 << width_of(type) >> 1
+    widths = [0, *map(width_of, instance.types.values())]
+    distances = sorted({abs(a - b) for a, b in product(widths, repeat=2)})
+    values = (0, 1, -1, 2, 3, 4, -7, 100, half, half - 1, half // 2, 2**31 - 1, 2**31, 2**32, 2**32 + 1, *distances)
+    return list(dict.fromkeys(value % (2 * half or 1) for value in values))

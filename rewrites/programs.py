@@ -74,13 +74,18 @@ def applied(rule: Rule, instance: Instance, constants: Constants) -> Programs:
 
 
 def may_apply(rule: Rule, instance: Instance) -> bool:
-    """False if the precondition fails at these types whatever the constants are, and without trapping first."""
-    if rule.when is None:
+    """False if the precondition fails at these types whatever the constants are."""
+    if rule.when is None or may_trap(rule.when):
         return True
+    return conditions_as_terms(rule, instance, [rule.when])[0] is not t.FALSE
+
+
+def conditions_as_terms(rule: Rule, instance: Instance, conditions: Iterable[Expr]) -> list[t.Term]:
+    """Each symbolic constant is a symbol of its own name."""
     builder = _Builder(rule, instance)
     run = Run(World(Settings(), 64), SOURCE, builder.finish("", []))
     unknown = {each.name: Scalar(t.symbol(each.name, run.width(each.type))) for each in builder.arguments}
-    return Compiler(run, builder.types, unknown).compute(rule.when).bits is not t.FALSE or bool(run.ub)
+    return [Compiler(run, builder.types, unknown).compute(condition).bits for condition in conditions]
 
 
 def as_text(programs: Iterable[Function]) -> str:

@@ -20,8 +20,9 @@ from foldproof.semantics.ir.limits import MAX_WIDTH
 from foldproof.validator.options import Options
 from foldproof.validator.result import Result
 
-BEFORE_BITS, BEFORE_ARITHMETIC, MOST_MEMBERS = 3, 5, 60
-"""How many members of a family, the narrowest first, are checked before each prover is tried, and after both failed."""
+STEPS = ((3, provers.by_bits), (5, provers.by_arithmetic), (8, provers.by_more_bits))
+"""Each prover, and how many members of a family, the narrowest first, are checked before it is tried."""
+MOST_MEMBERS = 60
 _BUILT_IN = ("arith", "index", "math", "ub", "llvm", "spirv")
 
 
@@ -55,7 +56,7 @@ class _Search:
     def run(self) -> Result:
         """Cheap steps come first, and narrow types before wide ones, so that a counterexample is small."""
         open = [each for each in self.evidence if each.family.open]
-        for first, prover in ((BEFORE_BITS, provers.by_bits), (BEFORE_ARITHMETIC, provers.by_arithmetic)):
+        for first, prover in STEPS:
             for each in open:
                 if not each.proof:
                     for member in islice(each.untried, max(first - len(each.results), 0)):

@@ -83,8 +83,10 @@ class Expr:
             text = f"{part(1, 1)} if {part(0, 1)} else {part(2, 0)}"
         elif self.head in ("not", "~", "neg"):
             text = {"not": "not ", "~": "~", "neg": "-"}[self.head] + part(0, level)
+        elif level == PRECEDENCE["=="]:
+            text = f"{part(0, PRECEDENCE['<<'])} {self.head} {part(1, PRECEDENCE['<<'])}"
         elif self.head in PRECEDENCE:
-            text = f"{part(0, level + (level == PRECEDENCE['==']))} {self.head} {part(1, level + 1)}"
+            text = f"{part(0, level)} {self.head} {part(1, level + 1)}"
         else:
             operands = ", ".join(part(number, 0) for number in range(len(self.args)))
             text = f"{self.head}({operands})" if operands else self.head

@@ -76,9 +76,9 @@ class Typing:
         return list(dict.fromkeys(each.root for each in (*self.inputs.values(), *results, *self.expressions.values())))
 
 
-def infer_types(rule: Rule) -> Typing:
-    """Raises InputError."""
-    return _Inference(rule).run()
+def infer_types(rule: Rule, conditions: Sequence[Expr] = ()) -> Typing:
+    """Further conditions are typed as the precondition is. Raises InputError."""
+    return _Inference(rule).run(conditions)
 
 
 def choices(variable: Variable) -> list[Type]:
@@ -109,15 +109,15 @@ class _Inference:
         """In the source, where a new name is an input."""
         self.deferred: list[Expr] = []
 
-    def run(self) -> Typing:
+    def run(self, conditions: Sequence[Expr]) -> Typing:
         rule, typing = self.rule, self.typing
         self.side(rule.source)
         self.binding = False
         last = {name: self.scope[name] for name in rule.source[-1].results}
         for expr in self.deferred:
             self.unify(typing.expressions[expr], self.lookup(expr), expr)
-        if rule.when:
-            self.restrict(self.expression(rule.when), (I1,), rule.when)
+        for condition in filter(None, (rule.when, *conditions)):
+            self.restrict(self.expression(condition), (I1,), condition)
         for name in last:
             del self.scope[name]
         matched = {variable: choices(variable) for variable in typing.variables if variable.name}

@@ -27,9 +27,9 @@ Clock = tuple[int, ...]
 """What the position decides: the bit of each constant, and whether each fixed width goes on, or ends here."""
 
 
-def satisfying_widths(formula: Term, deadline: float, most_states: int = 20_000) -> dict[int, int] | None:
+def satisfying_widths(formula: Term, deadline: float, most_moves: int) -> dict[int, int] | None:
     """None if no widths satisfy the formula. Otherwise the narrowest at which it may be satisfiable."""
-    return _Automaton(serial(formula)).search(deadline, most_states)
+    return _Automaton(serial(formula)).search(deadline, most_moves)
 
 
 def _tables(variables: int) -> tuple[int, list[int]]:
@@ -72,7 +72,7 @@ class _Automaton:
         self.any_way, tables = _tables(len(unknowns))
         self.unknown = dict(zip(unknowns, tables, strict=True))
 
-    def search(self, deadline: float, most_states: int) -> dict[int, int] | None:
+    def search(self, deadline: float, most_moves: int) -> dict[int, int] | None:
         running = sum(1 << self.slot[width] for width in self.open)
         verdict_bits = (1 << self.guesses + len(self.open) + len(self.tests)) - 1
         frontier: dict[State, dict[int, int]] = {running | guessed: {} for guessed in range(1 << self.guesses)}
@@ -85,9 +85,10 @@ class _Automaton:
             position += 1
             for state, ended in frontier.items():
                 if (clock, state) not in moves:
-                    if len(moves) > most_states or time.monotonic() > deadline:
+                    if most_moves < 0 or time.monotonic() > deadline:
                         raise OutOfBudget("too many states")
                     moves[clock, state] = list(self.successors(state, clock))
+                    most_moves -= len(moves[clock, state])
                 for after in moves[clock, state]:
                     if after in following or after in seen:
                         continue

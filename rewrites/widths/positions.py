@@ -31,7 +31,7 @@ class PositionScript(ModulusScript):
             places.append(place := self.fresh())
             differs = f"(and {self.inside(place, a)} (xor {self.bit(a, place)} {self.bit(b, place)}))"
             self.require(differs, given=negation(self.condition(test)))
-        for term in (arg for term in terms if term.op in ("slt", "sext", "ashr") for arg in term.args):
+        for term in (arg for user in terms if user.op in ("slt", "sext", "ashr") for arg in user.args):
             if term.width != 1:
                 places.append(top := self.size(term.width) - 1)
                 self.require(f"(= {self.bit(term, top)} {self.less(self.value(term, True), 0)})")
@@ -92,7 +92,7 @@ class PositionScript(ModulusScript):
             origin, end = place + (self.distance(args[1]) if op in SHIFTS else 0), self.size(args[0].width)
             fill = self.bit(args[0], end - 1) if op in ("ashr", "sext") else "false"
             return f"(ite {self.less(origin, end)} {self.bit(args[0], origin)} {fill})"
-        if op in ("add", "sub") and args[0].op == "shl" and number(args[0].args[0]) == 1:
-            if number(args[1]) == (1 if op == "sub" else -1):
-                return self.less(place, self.distance(args[0].args[1]))
+        less_one = op in ("add", "sub") and number(args[1]) == (1 if op == "sub" else -1)
+        if less_one and args[0].op == "shl" and number(args[0].args[0]) == 1:
+            return self.less(place, self.distance(args[0].args[1]))
         return f"(bit {self.name(self.value(term))} {self.name(place)})"

@@ -55,5 +55,6 @@ def _by_arithmetic(formula: Term, deadline: float, options: Options) -> dict[int
     return arithmetic.satisfying_widths(formula, Budget(deadline, keep=options.keep))
 
 
-by_bits = Prover("induction on bits", lambda formula, deadline, _: satisfying_widths(formula, deadline))
+by_bits = Prover("induction on bits", lambda formula, deadline, _: satisfying_widths(formula, deadline, 30_000))
+by_more_bits = Prover(by_bits.name, lambda formula, deadline, _: satisfying_widths(formula, deadline, 2_000_000))
 by_arithmetic = Prover("symbolic modulus", _by_arithmetic)
