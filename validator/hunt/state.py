@@ -106,5 +106,6 @@ def _cause(case: Case, writeup: Writeup) -> str:
     if writeup.status != "refuted":
         return f"{passes}: {writeup.status} on {ops}"
     if _NARROW in case.features:
-        return f"{passes}: {pattern if pattern and ' ' not in pattern else 'folding'}, wrong only with a {_NARROW}"
+        is_pattern = pattern and not pattern.startswith("the folder")
+        return f"{passes}: {f'{pattern}, ' if is_pattern else ''}wrong only with a {_NARROW}"
     return f"{passes}: {pattern or ops}"
