@@ -19,7 +19,7 @@ from foldproof.validator.options import Options
 from foldproof.validator.pairing import plan
 from foldproof.validator.pairing.plan import Callee, Entry, Pair
 from foldproof.validator.pairing.symbols import Symbols
-from foldproof.validator.report import Report, worst
+from foldproof.validator.report import NOTHING, Report, worst
 from foldproof.validator.result import Counterexample, Result, Step
 from foldproof.validator.validate import validate
 from foldproof.validator.workers.jobs import Interrupted, Job, Schedule, run_jobs
@@ -28,9 +28,10 @@ from foldproof.validator.workers.jobs import Interrupted, Job, Schedule, run_job
 def plan_files(source: Text, target: Text | None, opt: Opt) -> list[Entry]:
     """Pair the functions of two files by name or, given one file, its @src functions with its @tgt functions."""
     if target is None:
-        return [entry for unit in load(source.chunks(), opt) for entry in plan.within(unit)]
+        entries = [entry for unit in load(source.chunks(), opt) for entry in plan.within(unit)]
+        return entries or [nothing(source.file, "it has no @src and @tgt, and no second file was given")]
     with loading(source.chunks(), opt) as sources, loading(target.chunks(), opt) as targets:
-        return list(plan.by_chunks(sources(), targets()))
+        return list(plan.by_chunks(sources(), targets())) or [nothing(source.file, "it has no function")]
 
 
 def plan_pass(text: Text, flags: Sequence[str], opt: Opt, keep: Path | None = None) -> list[Entry]:
@@ -46,6 +47,10 @@ def plan_pass(text: Text, flags: Sequence[str], opt: Opt, keep: Path | None = No
         found = plan.by_name(source, target, run)
         entries += map(partial(_if_expected, source), found) if expecting else found
     return entries
+
+
+def nothing(file: str, why: str) -> Result:
+    return Result("", "error", f"{NOTHING}: {why}", file)
 
 
 def find_function(text: Text, name: str | None, opt: Opt) -> Function:

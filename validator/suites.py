@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from foldproof.semantics.errors import InputError
-from foldproof.validator.checks import plan_pass
+from foldproof.validator.checks import nothing, plan_pass
 from foldproof.validator.loading.files import Text, read_text
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.pairing.plan import Entry, Place
@@ -26,7 +26,8 @@ def plan_paths(
             entries.append(Place("", file, 0).failed(error))
         if schedule.progress:
             schedule.progress(done, len(files))
-    return entries
+    why = "no function has a RUN line that applies a pass" if flags is None else "there is no function"
+    return entries or [nothing(", ".join(paths), why)]
 
 
 def _files(paths: Sequence[str]) -> Iterator[tuple[str, bool]]:

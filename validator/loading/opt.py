@@ -98,31 +98,28 @@ class OptCall:
         name = Path(self.opt.path).name
         if not _wait(self.process, self.opt.timeout):
             return self._apart(OptHung(f"{name} did not finish in {self.opt.timeout:g} s"), 1)
-        code, messages = self.process.returncode, _contents(self.stderr)
-        printed = _contents(self.stdout)
-        pieces = _SEPARATOR.split(printed) if len(self.chunks) > 1 else [printed]
+        code, messages, printed = self.process.returncode, _contents(self.stderr), _contents(self.stdout)
         half = (len(self.chunks) + 1) // 2
-        if code < 0 or "PLEASE submit a bug report" in messages:
-            cause = re.search(r"Assertion .*|UNREACHABLE.*|LLVM ERROR.*", messages)
-            detail = cause[0] if cause else signal.strsignal(-code) if code < 0 else f"exit code {code}"
-            return self._apart(OptCrashed(f"{name} crashed: {detail}"), half)
-        said = next(iter(messages.strip().splitlines()), "it printed no module")
-        general = OptFailed(f"{name} failed: {said}")
-        if not any(piece.strip() for piece in pieces) and len(pieces) == 1 and not _ERROR.search(messages):
-            return [general] * len(self.chunks)
-        modules = [_module_in(piece) for piece in pieces]
+        if crash := _crash(code, messages):
+            return self._apart(OptCrashed(f"{name} crashed: {crash}"), half)
         errors = self._errors(name, messages)
-        if len(pieces) != len(self.chunks) or (code and all(modules)):
-            return self._apart(errors.get(0, general), half)
+        said = next(iter(messages.strip().splitlines()), "it printed no module")
+        failure = errors.get(0) or OptFailed(f"{name} failed: {said}")
         if len(self.chunks) == 1:
-            return [modules[0] or errors.get(0, general)]
+            return [failure if code else _module_in(printed) or failure]
+        if not printed.strip() and not errors:  # It never got as far as a chunk, as with an unknown flag.
+            return [failure] * len(self.chunks)
+        modules = [_module_in(piece) for piece in _SEPARATOR.split(printed)]
+        if len(modules) != len(self.chunks) or (code and all(modules)):
+            return self._apart(failure, half)
         outputs: list[str | OptFailed] = []
         for number, module in enumerate(modules):
-            # With both a module and an error, or with neither, only the exit code of a run of its own can tell.
-            clear = (module is None) == (number in errors) or not code
-            outputs.append(
-                (clear and (module or errors.get(number))) or self.opt.run([self.chunks[number]], self.flags)[0]
-            )
+            if module and not (code and number in errors):
+                outputs.append(module)
+            elif not module and number in errors:
+                outputs.append(errors[number])
+            else:  # With both a module and an error, or with neither, only a run of its own can tell.
+                outputs += self.opt.run([self.chunks[number]], self.flags)
         return outputs
 
     def _apart(self, failure: OptFailed, size: int) -> list[str | OptFailed]:
@@ -160,6 +157,14 @@ def _joined(chunks: Sequence[Text]) -> tuple[str, list[int]]:
         starts.append(line + gap)
         line += gap + text.count("\n")
     return "".join(parts), starts
+
+
+def _crash(code: int, messages: str) -> str | None:
+    if code >= 0 and "PLEASE submit a bug report" not in messages:
+        return None
+    if cause := re.search(r"Assertion .*|UNREACHABLE.*|LLVM ERROR.*", messages):
+        return cause[0]
+    return signal.strsignal(-code) if code < 0 else f"exit code {code}"
 
 
 def _module_in(output: str) -> str | None:

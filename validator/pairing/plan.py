@@ -14,7 +14,7 @@ from foldproof.validator.loading.units import Fault, Unit
 from foldproof.validator.pairing.callers import Callers
 from foldproof.validator.pairing.changes import changed
 from foldproof.validator.pairing.matching import match
-from foldproof.validator.pairing.symbols import Symbol, Symbols
+from foldproof.validator.pairing.symbols import Symbol, Symbols, is_function
 from foldproof.validator.result import Result, Verdict
 
 
@@ -73,7 +73,7 @@ def by_name(source: Unit, target: Unit, run: PassRun | None = None) -> list[Entr
     touched = changed(partner.items(), before, after, broken)
     uses = Callers(before)
     callers = uses.judges
-    declared = {symbol.name for symbol in after.by_op.values() if symbol.op.name in FUNCTIONS}
+    declared = {symbol.name for symbol in after.by_op.values() if is_function(symbol.op)}
     entries: dict[Symbol, Entry] = {}
     for symbol in sorted(before.definitions, key=lambda symbol: symbol in callers):
         place = _place(symbol, source)
@@ -85,9 +85,9 @@ def by_name(source: Unit, target: Unit, run: PassRun | None = None) -> list[Entr
             judged = [entry for caller in callers[symbol] if not isinstance(entry := entries[caller], Callee)]
             entries[symbol] = Callee(place.name, place.file, place.line, judged)
         elif symbol in partner:
-            sides = symbol, partner[symbol], (before, after), (source, target)
             hidden = symbol in uses.unseen or (symbol.is_private and bool(source.faults))
-            entries[symbol] = Pair(place.name, place.file, place.line, *sides, run, hidden)
+            sides = symbol, partner[symbol], (before, after), (source, target)
+            entries[symbol] = _if_supported(Pair(place.name, place.file, place.line, *sides, run, hidden))
         elif symbol.is_private and symbol.name not in declared:
             entries[symbol] = place.result("proved", "it is private, and was removed")
         else:
@@ -143,7 +143,7 @@ def within(unit: Unit) -> list[Entry]:
             entries.append(place.failed(broken[name]) if name in broken else _unpaired(place, missing))
         elif (symbol, partner[symbol]) in touched:
             sides = symbol, partner[symbol], (symbols, symbols), (unit, unit)
-            entries.append(Pair(place.name, place.file, place.line, *sides))
+            entries.append(_if_supported(Pair(place.name, place.file, place.line, *sides)))
         else:
             entries.append(_unchanged(place))
     for symbol in symbols.definitions:
@@ -177,6 +177,11 @@ def _counterpart(name: str, own: str, other: str) -> str | None:
 
 def _place(symbol: Symbol, unit: Unit) -> Place:
     return Place(symbol.name, unit.text.file, symbol.op.span.line if symbol.op.span else unit.text.first_line)
+
+
+def _if_supported(pair: Pair) -> Pair | Result:
+    foreign = {pair.source.op.name, pair.target.op.name} - FUNCTIONS
+    return pair.result("unsupported", f"the op {min(foreign)}") if foreign else pair
 
 
 def _unchanged(place: Place) -> Result:

@@ -31,7 +31,7 @@ class Symbol:
 
     @property
     def is_definition(self) -> bool:
-        return self.op.name in FUNCTIONS and bool(self.op.regions and self.op.regions[0].blocks)
+        return is_function(self.op) and bool(self.op.regions and self.op.regions[0].blocks)
 
     @property
     def is_private(self) -> bool:
@@ -98,6 +98,13 @@ class Symbols:
         return "\n".join(parts)
 
 
+def is_function(op: Op) -> bool:
+    """Functions with no semantics count too, so that a change to one is reported. A transform script is no function."""
+    if op.name in FUNCTIONS:
+        return True
+    return "function_type" in op.attributes and "sym_name" in op.attributes and not op.name.startswith("transform.")
+
+
 def references_of(op: Op) -> Iterator[SymbolRef]:
     pending: list[Attribute] = list(op.attributes.values())
     while pending:
@@ -120,7 +127,7 @@ def _symbols_in(scope: Scope, path: tuple[str | int, ...]) -> Iterator[Symbol]:
     unnamed = 0
     for op in (op for region in scope.op.regions for block in region.blocks for op in block.ops):
         yield Symbol(op, scope, path)
-        if op.name not in FUNCTIONS and op.regions and any(inner.name in FUNCTIONS for inner in op.walk()):
+        if op.regions and not is_function(op) and any(map(is_function, op.walk())):
             name = symbol_name(op)
             unnamed += name is None
             yield from _symbols_in(Scope(op, scope), (*path, unnamed if name is None else name))

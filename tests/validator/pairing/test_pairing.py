@@ -150,3 +150,13 @@ def test_pairs_in_one_file():
         ("tgt_stray", "error"),
     ]
     assert verdicts(text, functions=["a", "@src"]) == [("src", "proved"), ("src_a", "refuted")]
+
+
+def test_a_change_to_a_kind_of_function_with_no_semantics_is_reported():
+    kernel = (
+        '"x.module"() ({{\n"x.func"() ({{\n"x.return"() {{code = {}}} : () -> ()\n}}) '
+        '{{function_type = () -> (), sym_name = "k"}} : () -> ()\n}}) : () -> ()\n'
+    )
+    assert verdicts(kernel.format(1), kernel.format(1)) == [("k", "unchanged")]
+    [result] = check(kernel.format(1), kernel.format(2))
+    assert (result.verdict, result.reason) == ("unsupported", "the op x.func")
