@@ -41,9 +41,7 @@ def run(args: argparse.Namespace) -> int:
         show([[(verdict, verdict), (f": {outcome}", "")]], sys.stderr)
         return 3
     if args.json:
-        print(
-            json.dumps({"values": outcome.values, "output": outcome.output, "ub": outcome.ub, "abort": outcome.abort})
-        )
+        print(json.dumps(vars(outcome)))
     else:
         _print(outcome)
     return 0 if outcome.ub is None and outcome.abort is None else 1
@@ -60,8 +58,12 @@ def _print(outcome: Evaluation) -> None:
     output = (
         re.sub(r"[^\n\t]+", lambda text: printable(text[0]), outcome.output) if sys.stdout.isatty() else outcome.output
     )
-    ending = [f"undefined behaviour: {outcome.ub}"] if outcome.ub is not None else outcome.values
-    ending = [f"abort: {outcome.abort}"] if outcome.ub is None and outcome.abort is not None else ending
+    if outcome.ub is not None:
+        ending = [f"undefined behaviour: {outcome.ub}"]
+    elif outcome.abort is not None:
+        ending = [f"abort: {outcome.abort}"]
+    else:
+        ending = [*outcome.values, *(f"{name} = {value}" for name, value in (outcome.memory or {}).items())]
     print(output, end="\n" if ending and output and not output.endswith("\n") else "")
     for line in ending:
         print(printable(line))

@@ -8,6 +8,10 @@ func.func @divide(%a: i8, %b: i8) -> (i8, i8) {
   %q = arith.divsi %a, %b : i8
   return %q, %b : i8, i8
 }
+func.func @clear(%m: memref<2xi8>, %at: index, %x: i8) {
+  "memref.store"(%x, %m, %at) : (i8, memref<2xi8>, index) -> ()
+  return
+}
 func.func @negate(%x: f32) -> f32 {
   %r = arith.negf %x : f32
   return %r : f32
@@ -24,6 +28,7 @@ func.func @negate(%x: f32) -> f32 {
         (["--function", "divide", "1", "0"], 1, "undefined behaviour: "),
         (["--function", "divide", "1"], 2, "error: "),
         (["--function", "divide", "1", "one"], 2, "error: "),
+        (["--function", "clear", "[1, 2]", "1", "0"], 0, "%m = [1, 0]\n"),
         (["1"], 2, "error: "),
     ],
 )
