@@ -1,6 +1,7 @@
 """The ops through which MLIR's range analyses are tested."""
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.effects import event
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.ops import Op
@@ -40,6 +41,15 @@ def with_bounds(run: Run, op: Op) -> Value:
     value = Shaped(shape, element) if isinstance(op.type, ShapedType) else element(())
     run.world.hidden[name] = op.type, value
     return value
+
+
+@op("test.value_with_bounds")
+def value_with_bounds(run: Run, op: Op) -> Value:
+    """The op is not pure, so each execution is an event. It gives some index in its range."""
+    low, high = op.integer("min"), op.integer("max")
+    (value,) = event(run, f"{op.name} {low} {high}", op.name, [], [op.type], foreign=False)
+    assert isinstance(value, Scalar)
+    return Scalar(t.smax(run.index(low), t.smin(value.bits, run.index(high))))
 
 
 @elementwise("test.reflect_bounds")
