@@ -14,6 +14,7 @@ from foldproof.semantics.lanes import lanes_of, tabulate
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
 from foldproof.semantics.terms.float_formats import FloatFormat
 from foldproof.semantics.terms.floats import any_nan, strip_nan
+from foldproof.semantics.terms.traverse import rebuild
 from foldproof.semantics.values import Index, Scalar, count, indices
 
 if TYPE_CHECKING:
@@ -99,14 +100,29 @@ class _Axis:
             when = _when_computed(self.stepped[number], variable, formats)
             if when is None or len(formats) != 1:
                 continue
-            (format,), probe = formats, t.symbol(f"probe:{variable.width}", variable.width)
-            terms = [*self.stepped, when, *(condition.holds for condition in ub)]
-            terms = t.substitute(terms, {variable: any_nan(format, variable, probe)})
-            terms[number] = strip_nan(format, terms[number])
-            if probe not in t.symbols(terms):
+            (format,) = formats
+            others = [*self.stepped[:number], *self.stepped[number + 1 :], when, *(condition.holds for condition in ub)]
+            if _hides_nan(format, variable, self.stepped[number], others):
                 self.computed[number] = format, when
                 self.first[number] = _without_idle_case(strip_nan(format, self.first[number]))
                 self.stepped[number] = _without_idle_case(strip_nan(format, self.stepped[number]))
+
+
+def _hides_nan(format: FloatFormat, variable: Term, result: Term, others: Sequence[Term] = ()) -> bool:
+    """Whether the NaN bits of a variable reach nothing but those of a result."""
+    probe = t.symbol(f"probe of {variable}:{variable.width}", variable.width)
+
+    def probed(term: Term) -> Term:
+        if term is variable:
+            return any_nan(format, variable, probe)
+        if term.op == "fold" and len(term.args) == 3 and probe in t.symbols(term.args[1:2]):
+            size, first, stepped = term.args
+            if _hides_nan(format, fold.bound(term.data, 1, term.width), stepped):
+                return any_nan(format, rebuild(term, (size, strip_nan(format, first), stepped)), probe)
+        return term
+
+    result, *others = t.rewrite([result, *others], probed)
+    return probe not in t.symbols([strip_nan(format, result), *others])
 
 
 def _when_computed(term: Term, variable: Term, formats: set[FloatFormat]) -> Term | None:

@@ -74,8 +74,9 @@ def as_rank(run: Run, length: Term) -> int:
     """The rank that the length of a list of sizes gives. If that is an input, each small rank is checked in turn."""
     if length.value is not None:
         return length.value
-    if length not in run.world.sizes:
+    name = length.args[0] if length.op == "zext" else length
+    if name not in run.world.sizes:
         raise Unsupported(f"{run.op.name} with a rank that the program computes")
-    rank = run.world.pick(f"rank given by {length.data}", RANKS)
+    rank = run.world.pick(f"rank given by {name.data}", RANKS)
     run.assume(t.eq(length, rank))
     return rank

@@ -52,11 +52,13 @@ class Slice:
         return tuple(self.sizes[axis] for axis in self.kept)
 
     def check(self, run: Run, shape: Index) -> None:
-        """Touching a position outside a shape is UB."""
+        """Touching a position outside a shape is UB. An empty slice may start at the end, but no further."""
         if len(shape) != len(self.sizes):
             raise InputError(f"{run.op.name} needs an offset for each dimension", run.op.span)
         outside = t.any_of(map(_outside, self.offsets, self.sizes, self.strides, shape))
         run.ub_if(outside & ~is_empty(self.sizes), "the slice is out of bounds")
+        if is_empty(self.sizes) is not t.FALSE:
+            run.ub_if(t.any_of(map(t.ugt, self.offsets, shape)), "an empty slice starts out of bounds")
 
     def position(self, index: Index) -> Index:
         """Where an element of the slice lies."""

@@ -122,7 +122,7 @@ def _captures(term: Term) -> tuple[Term, ...]:
 
 
 class Evaluator:
-    """Runs folds on numbers. A fold inside another runs once for each value of its operands."""
+    """Runs folds on numbers, or on None for one that is not known. An inner fold runs once for each set of operands."""
 
     def __init__(self) -> None:
         self._functions: dict[Term, Callable[..., Any]] = {}
@@ -145,7 +145,9 @@ class Evaluator:
         program = [(slots[part], self.function(part), [slots[arg] for arg in operands(part)]) for part in computed]
         results, deadline = [slots[part] for part in stepped], _deadline.get()
 
-        def loop(count: int, *given: Any) -> Any:
+        def loop(count: int | None, *given: Any) -> Any:
+            if count is None:
+                return None
             if count > MOST_STEPS:
                 raise OutOfBudget(f"a reduction of {count} steps is too long to run")
             values = [0, *given, *[0] * len(program)]

@@ -36,6 +36,12 @@ def _of(parts: Sequence[Term], group: Sequence[int]) -> Index:
     return tuple(parts[axis] for axis in group)
 
 
+def _index_at(position: Term, shape: Index) -> Index:
+    """Leading sizes of 1 need no division."""
+    ones = next((axis for axis, size in enumerate(shape) if size.value != 1), len(shape))
+    return (t.const(0, position.width),) * ones + delinearize(position, shape[ones:])
+
+
 def _static_shape(op: Op) -> tuple[int | None, ...]:
     if not isinstance(op.type, TensorType) or op.type.shape is None:
         raise InputError(f"{op.name} gives a ranked tensor", op.span)
@@ -54,7 +60,7 @@ def collapse_shape(run: Run, op: Op, tensor: Shaped) -> Shaped:
         run.mismatch_if(t.any_of(t.ne(size, 1) for size in tensor.shape), "the tensor has not just one element")
 
     def element(index: Index) -> Scalar:
-        parts = (delinearize(part, _of(tensor.shape, group)) for part, group in zip(index, groups, strict=True))
+        parts = (_index_at(part, _of(tensor.shape, group)) for part, group in zip(index, groups, strict=True))
         return tensor.at(sum(parts, ()) or origin)
 
     return conform(run, Shaped(shape, element), op.type)
@@ -108,7 +114,7 @@ def reshape(run: Run, op: Op, tensor: Shaped, sizes: Shaped) -> Shaped:
     _same_count(run, tensor.shape, shape)
     if shape == tensor.shape:
         return tensor
-    return Shaped(shape, lambda index: tensor.at(delinearize(linearize(index, shape, width), tensor.shape)))
+    return Shaped(shape, lambda index: tensor.at(_index_at(linearize(index, shape, width), tensor.shape)))
 
 
 @op("tensor.extract_slice")

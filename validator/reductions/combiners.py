@@ -1,0 +1,99 @@
+"""The operators that accumulate, and what the source's permission to regroup them is worth."""
+
+from typing import Any
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.terms import FALSE, Term
+from foldproof.semantics.terms.float_formats import NEAREST
+from foldproof.semantics.terms.float_relaxed import REWRITES
+from foldproof.semantics.terms.floats import COSTLY
+from foldproof.semantics.terms.term import OPERATORS, Operator
+from foldproof.validator.reductions.opening import mentions, reads
+
+UNORDERED = "funordered"
+"""A relaxed float operator of the source, free to become what its flags permit. Its data is that of `frelaxed`."""
+OPERATORS[UNORDERED] = Operator(OPERATORS["frelaxed"].meaning)
+
+ASSOCIATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul")
+
+
+def operation(term: Term) -> tuple[str, Any]:
+    return (term.data.op, term.data.data) if term.op in ("frelaxed", UNORDERED) else (term.op, term.data)
+
+
+def _flags(term: Term) -> frozenset[str]:
+    return term.data.flags & REWRITES if term.op in ("frelaxed", UNORDERED) else frozenset()
+
+
+def _may_become(source: Term, other: Term) -> bool:
+    return source.op == UNORDERED and _flags(other) <= _flags(source)
+
+
+def summand(step: Term, state: Term) -> Term | None:
+    """What a step combines with the state, if it is one associative operator."""
+    if step.op in ("add", "sub"):
+        return None if mentions(step - state, [state]) else step - state
+    if operation(step)[0] in ASSOCIATIVE and state in step.args:
+        other = step.args[step.args[0] is state]
+        return None if mentions(other, [state]) else other
+    return None
+
+
+def regroups(step: Term, state: Term) -> bool:
+    """Whether steps like this one may be taken in any order, and in any grouping."""
+    if summand(step, state) is None:
+        return False
+    return "reassoc" in _flags(step) if step.op == UNORDERED else step.data is None
+
+
+def changes(step: Term, state: Term, first: Term | None) -> Term:
+    """When a step may change the state. Give the first state if only steps with this operator led from it."""
+    (op, data), added = operation(step), summand(step, state)
+    if first is None or op != "fadd" or added is None or data[1] != NEAREST or not data[0].has_minus_zero:
+        return t.ne(step, state)
+    # A sum is -0 only if all its terms are, and adding a zero changes nothing else but the bits of a NaN.
+    format = data[0]
+    if operation(added)[0] == "fmul" and added.op != "fmul":
+        zero = t.all_of(t.eq(factor, 0) for factor in added.args)
+    else:
+        zero = t.eq(added & format.magnitude_mask, 0)
+    return (
+        ~zero | t.eq(first, format.zero(True)) | t.ugt(first & format.magnitude_mask, format.infinity or format.largest)
+    )
+
+
+def differ(a: Term, b: Term) -> Term:
+    """A condition without which two terms are equal. It leaves out the float arithmetic that both have."""
+    known: dict[tuple[Term, Term], Term] = {}
+
+    def compare(a: Term, b: Term) -> Term:
+        if a is not b and (a, b) not in known:
+            pairs = _operand_pairs(a, b) or _operand_pairs(b, a)
+            known[a, b] = t.any_of(compare(*pair) for pair in pairs) if pairs else t.ne(a, b)
+        return FALSE if a is b else known[a, b]
+
+    return compare(a, b)
+
+
+def _operand_pairs(a: Term, b: Term) -> list[tuple[Term, Term]] | None:
+    (op, data), theirs = operation(a), operation(b)
+    ours = list(a.args)
+    if theirs == ("fma", data) and op == "fadd" and "contract" in _flags(a) and _may_become(a, b):
+        for product, rest in (a.args, a.args[::-1]):
+            if operation(product) == ("fmul", data) and "contract" in _flags(product) and _may_become(product, b):
+                op, ours = "fma", [*product.args, rest]
+    alike = _may_become(a, b) or (a.op, a.data) == (b.op, b.data)
+    if op not in COSTLY or (op, data) != theirs or not alike or [x.width for x in ours] != [x.width for x in b.args]:
+        return None
+    if op in ("fadd", "fmul", "fma"):
+        swapped = [ours[1], ours[0], *ours[2:]]
+        ours = max(ours, swapped, key=lambda order: sum(map(_likeness, order, b.args)))
+    return list(zip(ours, b.args, strict=True))
+
+
+def _likeness(a: Term, b: Term) -> int:
+    def names(term: Term) -> set[tuple[str, tuple[bool, ...]]]:
+        return {(read.data, tuple(bool(arg.free) for arg in read.args)) for read in reads(term)}
+
+    ours, theirs = names(a), names(b)
+    return 4 if a is b else 2 * ({name for name, _ in ours} == {name for name, _ in theirs}) + (ours == theirs)
