@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import Origin, unknown
 from foldproof.semantics.ir.attributes import ArrayAttr, DictAttr, SymbolRef
-from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.ops import SSA, Op
 from foldproof.semantics.ir.types import Type
 from foldproof.semantics.terms import TRUE, Term
 from foldproof.semantics.values import Scalar, Shaped, Value
@@ -101,16 +101,19 @@ def opaque(run: Run, op: Op, *operands: Value) -> list[Value]:
 
     if op.successors:
         raise Unsupported(f"the terminator {op.name}")
-    identity, captured = fingerprint(op)
+    if op not in run.world.shared:
+        apart = [SSA("", operand.type) for operand in op.operands]
+        identity, captured = fingerprint(replace(op, operands=apart))
+        used = [*op.operands, *(value for value in captured if value not in apart)]
+        run.world.shared[op] = identity + symbols_behind(run, op), used
+    identity, used = run.world.shared[op]
     op.ignore(*op.attributes)
-    used = [*op.operands, *(value for value in captured if value not in op.operands or op.regions)]
     if any(value not in run.env for value in used):
         raise Unsupported(f"{op.name} uses a value before it is defined")
     run.world.assumptions[f"{op.name} has no semantics here, and is treated as opaque"] = None
     run.opaque[op.name] = None
     run.doubt_if(TRUE, f"{op.name} has no semantics here")
     arguments = [(value.type, run.env[value]) for value in used]
-    identity += symbols_behind(run, op)
     return event(run, identity, op.name, arguments, [result.type for result in op.results])
 
 

@@ -1,4 +1,4 @@
-"""Wrong integer results of mlir-opt 22.1.8, each refuted from its real output. docs/findings/scalar.md explains them."""
+"""Wrong integer results of mlir-opt 22.1.8, each refuted from its real output."""
 
 import pytest
 from support import check_pass

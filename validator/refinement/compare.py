@@ -11,7 +11,7 @@ from foldproof.semantics.effects import Event, Seen
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, element_of
-from foldproof.semantics.lanes import lanes_of
+from foldproof.semantics.lanes import is_lane, lanes_of
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, count, in_range, indices, same_index
@@ -176,25 +176,31 @@ def _partners(ours: Sequence[Event], theirs: Sequence[Event]) -> Iterator[tuple[
 
 
 def _places(source: Shaped, target: Shaped) -> list[Index]:
-    """The indices at which to compare: one that stands for all, unless single elements are the simpler question."""
+    """The indices at which to compare: one that stands for all, unless some axes are simpler to spell out."""
     lanes = lanes_of(source.shape)
-    total = count(source.shape)
-    if total is None or total > SMALL:
-        return [lanes]
 
     def terms_at(index: Index) -> list[Term]:
         a, b = source.at(index), target.at(index)
         return [] if a.poison is b.poison and nans.alike(a.bits, b.bits) else [a.bits, a.poison, b.bits, b.poison]
 
+    def spelled_out(axes: Sequence[int]) -> list[Index]:
+        parts = (dict(zip(axes, part, strict=True)) for part in indices([source.shape[axis] for axis in axes]))
+        return [tuple(part.get(axis, lane) for axis, lane in enumerate(lanes)) for part in parts]
+
     whole = t.subterms(terms_at(lanes))
     if not whole:
         return [lanes]
-    each = list(indices(source.shape))
-    chooses = any(is_source_choice(term) for term in whole)
-    parts = t.subterms([term for index in each for term in terms_at(index)])
-    varied = any(term.op == "ite" and term.args[0].free and _on_lanes_alone(term.args[0]) for term in whole)
-    return each if chooses or varied or len(parts) <= 4 * len(whole) else [lanes]
-
-
-def _on_lanes_alone(term: Term) -> bool:
-    return all(symbol.data.startswith("lane") for symbol in t.symbols([term]))
+    tests = [t.symbols(term.args[:1]) for term in whole if term.op == "ite"]
+    tested = {symbol for symbols in tests if all(map(is_lane, symbols)) for symbol in symbols}
+    total = count(source.shape)
+    if total is not None and total <= SMALL:
+        each = spelled_out(range(source.rank))
+        if tested or any(map(is_source_choice, whole)):
+            return each
+        parts = t.subterms([term for index in each for term in terms_at(index)])
+        return each if len(parts) <= 4 * len(whole) else [lanes]
+    axes: list[int] = []
+    for axis, lane in enumerate(lanes):
+        if lane in tested and (count([source.shape[other] for other in (*axes, axis)]) or SMALL + 1) <= SMALL:
+            axes.append(axis)
+    return spelled_out(axes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Container
 from dataclasses import replace
 
 from foldproof.semantics import terms as t
@@ -28,7 +29,11 @@ def judge(pair: Pair, execution: Execution, problem: Problem | None = None) -> R
     if answer.model is None:
         return undecided(execution, answer.reason or "out of time")
     if execution.source.run.opaque or execution.target.run.opaque:
-        return undecided(execution, "")
+        doubts = [doubt.holds for side in (execution.source, execution.target) for doubt in side.run.doubts]
+        problem = problem.given(~t.any_of(doubts))
+        answer = search(problem, pair.budget)
+        if answer.model is None:
+            return undecided(execution, "")
     if (wide := approximations.widely_differing(problem)) is not None:
         problem, answer = wide, search(wide, pair.budget)
         if answer.model is None:
@@ -37,13 +42,13 @@ def judge(pair: Pair, execution: Execution, problem: Problem | None = None) -> R
     result = refutation(pair, small, answer.method)
     if result.verdict != "refuted" and small is not answer.model:
         result = refutation(pair, answer.model, answer.method)
-    return result
+    return result if result.verdict == "refuted" else undecided(execution, result.reason)
 
 
-def refutation(pair: Pair, model: Model, method: str) -> Result:
+def refutation(pair: Pair, model: Model, method: str, settled: Container[str] = ()) -> Result:
     """`refuted` if the model replays as a counterexample, and `unknown` if not."""
     try:
-        reason, counterexample = replay(pair, model)
+        reason, counterexample = replay(pair, model, settled)
     except NotConfirmed as why:
         return Result("", "unknown", str(why), method=method)
     return Result("", "refuted", reason, method=method, counterexample=counterexample)
@@ -77,10 +82,8 @@ def holds(pair: Pair, execution: Execution, problem: Problem, answer: Answer) ->
             return Result("", "unknown", "no run ends within the bound on loops")
         if ask(problem.premise, brief).status == "unsat":
             return replace(result, verdict="vacuous", reason="no input meets the preconditions")
-        causes = [condition.why for condition in source.ub if condition.holds is TRUE] or [source.ub[0].why] * (
-            len(source.ub) == 1
-        )
-        reason = "the source has undefined behaviour on every input" + "".join(f": {why}" for why in causes[:1])
+        certain = [condition for condition in source.ub if condition.holds is TRUE or len(source.ub) == 1]
+        reason = "the source has undefined behaviour on every input" + (f": {certain[0].why}" if certain else "")
         return replace(result, verdict="vacuous", reason=reason)
     if bounds:
         return replace(result, verdict="bounded", bounds=bounds, reason="holds up to the bounds")

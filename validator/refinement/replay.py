@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
 
@@ -26,14 +27,17 @@ class NotConfirmed(Exception):
     """The replay does not show a fault. The message says why."""
 
 
-def replay(pair: Pair, model: Model) -> tuple[str, Counterexample]:
-    """The reason and the counterexample. The source's choices stay open, so that none of them may excuse the target."""
+def replay(pair: Pair, model: Model, settled: Container[str] = ()) -> tuple[str, Counterexample]:
+    """The reason and the counterexample. The source's choices stay open, so that none of them may excuse the target.
+
+    `settled` names the doubts that the caller has shown not to bear on this counterexample.
+    """
     budget = replace(pair.budget, cross_check=False, keep=None)
     execution = _execute(pair, model, one_source_run=False)
     problem = pose(execution)
     problem = problem.given(t.all_of(problem.costly_premises))
     for doubt in (*execution.source.run.doubts, *execution.target.run.doubts):
-        if ask(doubt.holds, budget).status != "unsat":
+        if doubt.why not in settled and ask(doubt.holds, budget).status != "unsat":
             raise NotConfirmed(f"the programs may differ, but {doubt.why}")
     place = {lane: model.term(lane.data, lane.width) for lane in lanes_in(problem.goal)}
     answer = search(replace(problem, goal=t.substitute([problem.goal], place)[0]), budget)

@@ -52,7 +52,8 @@ def _parting(
         values = set(steps[number].values.values())
         if not values <= known and (trace[number].op.operands or values <= final):
             return number
-    return len(steps) - 1 if steps else None
+    giving = [number for number in leading if final.intersection(steps[number].values.values())]
+    return next(iter(giving), len(steps) - 1 if steps else None)
 
 
 def _leading_to_the_end(trace: Sequence[Executed], steps: list[Step], source: list[Step]) -> list[int]:

@@ -1,12 +1,13 @@
 """The ops through which MLIR's range analyses are tested."""
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.dialects.arith.integers import constant_
 from foldproof.semantics.effects import event
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import ShapedType
-from foldproof.semantics.registry import elementwise, op
+from foldproof.semantics.registry import elementwise, op, strict
 from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, count, indices
@@ -22,6 +23,14 @@ def within(op: Op, bits: Term) -> Term:
     signed = t.sext(bits, width)
     unsigned_range = t.any_of(t.uge(wide, umin) & t.ule(wide, umax) for wide in (t.zext(bits, width), signed))
     return unsigned_range & t.sge(signed, smin) & t.sle(signed, smax)
+
+
+op("test.constant")(constant_)
+
+
+@strict("test.increment")
+def increment(run: Run, op: Op, a: Term) -> Term:
+    return a + 1
 
 
 @op("test.with_bounds")
