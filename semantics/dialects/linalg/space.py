@@ -27,8 +27,10 @@ def dims(numbers: Sequence[int]) -> Map:
     return tuple(AffineExpr("dim", number) for number in numbers)
 
 
-def mentioned(map: Map) -> set[int]:
-    return {number for part in map for number in ([part.value] if part.kind == "dim" else mentioned(part.operands))}
+def mentioned(map: Map) -> list[int]:
+    """The loops in a map, in the order in which they first appear."""
+    found = (number for part in map for number in ([part.value] if part.kind == "dim" else mentioned(part.operands)))
+    return list(dict.fromkeys(found))
 
 
 def applied(map: Map, point: Sequence[Term], width: int) -> Index:

@@ -1,8 +1,8 @@
 """The one meaning of all structured ops: a nest of loops around a scalar body."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
-from contextlib import nullcontext
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.dialects.linalg.space import Loops, applied, extents, mentioned
@@ -15,6 +15,7 @@ from foldproof.semantics.memory import access
 from foldproof.semantics.reductions import reduce
 from foldproof.semantics.registry import op, terminator
 from foldproof.semantics.run import Run
+from foldproof.semantics.sizes import is_empty
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, count, same_index
 
@@ -111,11 +112,22 @@ class _Nest:
         for output in self.buffers.keys() & self.outputs:
             if any(isinstance(v, access.MemRef) and access.may_overlap(v, self.buffers[output]) for v in captured):
                 raise Unsupported(f"a body of {self.op.name} that may use the memory of an output")
-            distinct = self.is_plain(output) and mentioned(self.loops.maps[output]).issuperset(parallel)
+            distinct = self.is_plain(output) and set(mentioned(self.loops.maps[output])).issuperset(parallel)
             for other in self.rivals(output) + ([] if distinct else [output]):
-                with each_index(run, self.space) as one, each_index(run, self.space) as another:
-                    apart = t.any_of(t.ne(one[loop], another[loop]) for loop in parallel)
-                    run.ub_if(apart & self.same_cell(output, one, other, another), "parallel iterations share a cell")
+                with self._each_use(output) as one, self._each_use(other) as another:
+                    both = set(mentioned(self.loops.maps[output])).intersection(mentioned(self.loops.maps[other]))
+                    apart = t.any_of(
+                        t.ne(one[n], another[n]) if n in both else t.ugt(self.space[n], 1) for n in parallel
+                    )
+                    shared = ~is_empty(self.space) & self.same_cell(output, one, other, another)
+                    run.ub_if(apart & shared, "parallel iterations share a cell")
+
+    @contextmanager
+    def _each_use(self, number: int) -> Iterator[Index]:
+        """Each iteration that uses another element of an operand. The terms do not depend on the order of the loops."""
+        loops = mentioned(self.loops.maps[number])
+        with each_index(self.run, [self.space[loop] for loop in loops]) as index:
+            yield tuple(index[loops.index(n)] if n in loops else self.run.index(0) for n in range(len(self.space)))
 
 
 class _Group:
@@ -198,7 +210,7 @@ class _Group:
         if number not in nest.contents:
             return nest.values[number]
         element = nest.contents[number].at(nest.index(number, point))
-        shared = set(self.axes) - mentioned(nest.loops.maps[number])
+        shared = self.axes.keys() - mentioned(nest.loops.maps[number])
         if self.repeats and not any(
             (nest.space[loop].value or 0) > 1 and not nest.loops.reduces[loop] for loop in shared
         ):
