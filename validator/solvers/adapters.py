@@ -3,6 +3,8 @@
 It is started as a script, and imports nothing of foldproof's, so that it starts quickly.
 """
 
+from __future__ import annotations
+
 import fcntl
 import marshal
 import os
@@ -10,9 +12,15 @@ import resource
 import signal
 import sys
 
+TYPE_CHECKING = False  # Importing `typing` would take as long as the rest of this program's start.
+if TYPE_CHECKING:
+    from typing import Any
+
 MEMORY_LIMIT = 3 << 30
 
-Reply = tuple[str, list[int], str]
+Number = int | tuple[int, int]
+"""An integer, or a numerator and a denominator."""
+Reply = tuple[str, list[Number], str]
 """The status, the values that were asked for if it is `sat`, and the reason if it is `unknown`."""
 
 
@@ -32,26 +40,58 @@ def bitwuzla(text: str, wanted: list[str], milliseconds: int) -> Reply:
     return status, [int(value, 16) if isinstance(value, str) else int(value) for value in values], ""
 
 
-def z3(text: str, wanted: list[str], milliseconds: int) -> Reply:
-    import z3 as api
+class Z3:
+    """A query that only adds to the last one is solved incrementally."""
 
-    context = api.Context()
+    def __init__(self) -> None:
+        self.context: Any = None
+        self.asserted = ""
+
+    def __call__(self, text: str, wanted: list[str], milliseconds: int) -> Reply:
+        import z3 as api
+
+        def run(commands: str) -> str:
+            return str(api.Z3_eval_smtlib2_string(self.context.ref(), commands)).strip()
+
+        if not self.asserted or not text.startswith(self.asserted):
+            self.context, self.asserted = api.Context(), ""
+        status = run(f"(set-option :timeout {milliseconds})\n{text[len(self.asserted) :]}")
+        self.asserted = text.removesuffix("(check-sat)\n") if status == "sat" else ""
+        if status == "sat":
+            values = run("".join(f'(eval {name} :completion true)(echo ",")' for name in wanted))
+            return status, [_number(value) for value in values.split(",")[:-1]], ""
+        if status not in ("unsat", "unknown"):
+            raise ValueError(status)
+        return status, [], "timeout"
+
+
+def cvc5(text: str, wanted: list[str], milliseconds: int) -> Reply:
+    import cvc5 as api
+
+    solver = api.Solver(api.TermManager())
+    for option, value in (("tlimit-per", str(milliseconds)), ("produce-models", "true"), ("nl-ext-tplanes", "true")):
+        solver.setOption(option, value)
+    parser = api.InputParser(solver)
 
     def run(commands: str) -> str:
-        return str(api.Z3_eval_smtlib2_string(context.ref(), commands)).strip()
+        parser.setStringInput(api.InputLanguage.SMT_LIB_2_6, commands, "query")
+        printed = ""
+        while not (command := parser.nextCommand()).isNull():
+            printed += command.invoke(solver, parser.getSymbolManager())
+        return printed.strip()
 
-    status = run(f"(set-option :timeout {milliseconds})\n{text}")
-    if status == "sat":
-        return status, [_number(run(f"(eval {name} :completion true)")) for name in wanted], ""
-    if status not in ("unsat", "unknown"):
-        raise ValueError(status)
-    return status, [], "timeout"
+    status = run(text)
+    if status != "sat":
+        return "unsat" if status == "unsat" else "unknown", [], "timeout"
+    return status, [_number(run(f"(get-value ({name}))").removeprefix(f"(({name}")) for name in wanted], ""
 
 
-def _number(text: str) -> int:
-    if text in ("true", "false"):
-        return text == "true"
-    return int(text.replace("#", "0"), 0) if text[0] == "#" else int(text.strip("()").replace(" ", ""))
+def _number(text: str) -> Number:
+    *operators, last = words = text.replace("(", " ").replace(")", " ").replace(".0", "").split()
+    if not operators:
+        return last == "true" if last.isalpha() else int(last.replace("#", "0"), 0)
+    sign = -1 if "-" in operators else 1
+    return (sign * int(words[-2]), int(last)) if "/" in operators else sign * int(last)
 
 
 def serve() -> None:
@@ -63,13 +103,14 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, hard))
     fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
     sys.path[:] = marshal.load(requests)
+    solvers = {"bitwuzla": bitwuzla, "z3": Z3(), "cvc5": cvc5}
     while requests.peek(1):
         solver, text, wanted, seconds = marshal.loads(marshal.load(requests))
         # If the parent dies during a query, the end of the input raises SIGIO. That or the alarm ends this process.
         fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
         signal.alarm(int(seconds) + 2)
         try:
-            reply = {"bitwuzla": bitwuzla, "z3": z3}[solver](text, wanted, max(1, int(seconds * 1000)))
+            reply = solvers[solver](text, wanted, max(1, int(seconds * 1000)))
         except Exception as error:
             reply = "error", [], f"{solver} failed: {error or type(error).__name__}"
         signal.alarm(0)

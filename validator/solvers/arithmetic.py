@@ -43,6 +43,7 @@ class System:
         self.quotients: list[Poly] = []
         self.lines: list[str] = []
         self._functions: dict[Hashable, str] = {}
+        self._indicators: dict[str, Poly] = {}
         self._divisions: dict[tuple[Poly, Poly], tuple[Poly, Poly, Poly]] = {}
 
     def fresh(self, interval: Interval | None = None) -> Poly:
@@ -53,6 +54,9 @@ class System:
 
     def named(self, poly: Poly, interval: Interval | None) -> Poly:
         """A variable for a polynomial that is known, or hereby required, to lie in an interval."""
+        known = self.interval(poly)
+        if known and interval and known[0] <= interval[1] and interval[0] <= known[1]:
+            interval = max(known[0], interval[0]), min(known[1], interval[1])
         variable = self.fresh(interval)
         if variable.constant is None:
             self.definitions[len(self.ranges) - 1] = poly
@@ -105,10 +109,19 @@ class System:
         self.lines.append(f"(define-fun c{len(self.lines)} () Bool {condition})")
         return f"c{len(self.lines) - 1}"
 
+    def indicator(self, condition: str) -> Poly:
+        """1 if the condition holds, and 0 if not."""
+        if condition not in self._indicators:
+            bit = self._indicators[condition] = self.fresh((0, 1))
+            self.require(f"(= {condition} {self.less(0, bit)})")
+        return self._indicators[condition]
+
     def choice(self, condition: str, a: Number, b: Number) -> Poly:
         a, b = Poly.of(a), Poly.of(b)
         if condition in ("true", "false") or a == b:
             return b if condition == "false" else a
+        if (step := (a - b).constant) is not None:
+            return b + self.indicator(condition) * step
         first, second = self.interval(a), self.interval(b)
         result = self.fresh((min(first[0], second[0]), max(first[1], second[1])) if first and second else None)
         self.require(f"(ite {condition} {self.equal(result, a)} {self.equal(result, b)})")

@@ -30,8 +30,9 @@ class IntegerScript(System):
         self.symbols: list[Term] = []
         self._wrapped: dict[tuple[Poly, int, bool], Poly] = {}
         self._powers: dict[Poly, Poly] = {}
-        self._truncations: dict[tuple[Poly, Poly, bool], tuple[Poly, Poly]] = {}
+        self._truncations: dict[tuple[Poly, Poly], tuple[Poly, Poly]] = {}
         terms, facts = outside_folds([formula]), t.conjuncts(formula)
+        self._facts = set(facts)
         self._lean = _leanings(terms)
         self._limits = _limits(facts)
         exact = defaultdict(list)
@@ -43,7 +44,7 @@ class IntegerScript(System):
             for test in exact.get(term, ()):
                 self._stays_in_range(test)
         self.require(self.condition(formula))
-        self._wanted = [self.name(self.value(term)) for term in model_terms(self.symbols)]
+        self._wanted = [self.name(self.residue(term)) for term in model_terms(self.symbols)]
 
     def wanted(self) -> list[str]:
         return self._wanted
@@ -132,7 +133,7 @@ class IntegerScript(System):
         """A polynomial that is congruent to the term or, for width 1, perhaps a condition."""
         op, args, width = term.op, term.args, term.width
         if term.value is not None:
-            return Poly.of(term.value)
+            return Poly.of(t.to_signed(term.value, width) if width > 1 else term.value)
         if op in ("var", "apply"):
             self.symbols.append(term)
             return self.unknown(term)
@@ -157,7 +158,7 @@ class IntegerScript(System):
             case "umul_high" | "smul_high":
                 return self.divide(self.value(a, signed) * self.value(b, signed), 2 * self.half(width))[0]
             case "udiv" | "urem" | "sdiv" | "srem":
-                return self._division(a, b, signed)[op.endswith("rem")]
+                return self._division(self.value(a, signed), self.value(b, signed), b)[op.endswith("rem")]
             case "zext" | "sext":
                 return self.value(a, signed)
             case "extract":
@@ -204,26 +205,28 @@ class IntegerScript(System):
             difference = self.wrap(difference, a.width, True)
         return self.equal(difference, 0)
 
-    def _division(self, a: Term, b: Term, signed: bool) -> tuple[Poly, Poly]:
-        """The quotient, rounded toward zero, and the remainder."""
-        x, y = self.value(a, signed), self.value(b, signed)
+    def _division(self, x: Poly, y: Poly, divisor: Term) -> tuple[Poly, Poly]:
+        """The quotient, rounded toward zero, and the remainder. `y` is the value of `divisor`."""
         if self.less(x, 0) == "false" and self.less(0, y) == "true":
             return self.divide(x, y)
-        if (x, y, signed) not in self._truncations:
-            self._truncations[x, y, signed] = self._truncation(x, y, a.width, signed)
-        return self._truncations[x, y, signed]
+        if (x, y) not in self._truncations:
+            self._truncations[x, y] = self._truncation(x, y, divisor)
+        return self._truncations[x, y]
 
-    def _truncation(self, x: Poly, y: Poly, width: int, signed: bool) -> tuple[Poly, Poly]:
+    def _truncation(self, x: Poly, y: Poly, divisor: Term) -> tuple[Poly, Poly]:
         known, divisors = self.interval(x), self.interval(y)
+        negative, zero = self.less(x, 0), "false" if t.ne(divisor, 0) in self._facts else self.equal(y, 0)
         quotients = remainders = None
         if known and divisors:
-            most, least = max(-known[0], known[1], 1), max(divisors[0], -divisors[1], 1)
-            quotients = (-(most // least), most // least) if signed else (0, most)
-            remainders = min(known[0], 0), max(known[1], 0)
+            low, high, least = min(known[0], 0), max(known[1], 0), max(divisors[0], -divisors[1], 1)
+            most = max(-low, high) if zero != "false" else max(-divisors[0], divisors[1]) - 1
+            remainders = max(low, -most), min(high, most)
+            if divisors[0] < 0:
+                low, high = min(low, -high), max(high, -low)
+            quotients = -(-low // least), high // least
         q = self.fresh(quotients)
         r = self.named(x - q * y, remainders)
         self.quotients.append(q)
-        negative, zero = self.less(x, 0), self.equal(y, 0)
         self.require(f"(ite {negative} {self.at_most(r, 0)} {self.at_most(0, r)})")
         self.require(self.within(r, 1 - y, y), given=self.less(0, y))
         self.require(self.within(r, y + 1, -y), given=self.less(y, 0))
@@ -243,7 +246,7 @@ class IntegerScript(System):
         return self.residue(a)
 
     def power(self, amount: Term) -> Poly:
-        """2 to the power of a shift amount, or of the width if that is less."""
+        """2 to the power of a shift amount, or of the width if that is less. It is exact near the ends of its range."""
         width = amount.width
         if amount.value is not None:
             return Poly.of(1 << min(amount.value, width))
@@ -251,7 +254,9 @@ class IntegerScript(System):
         if exponent not in self._powers:
             low, high = (min(end, width) for end in self.interval(exponent) or (0, width))
             power = self._powers[exponent] = self.fresh((1 << max(low, 0), 1 << high))
-            for k in range(max(low, 0), high + 1):
+            self.tie(power, ("power", width), [exponent])
+            steps = range(max(low, 0), high + 1)
+            for k in steps if len(steps) <= 12 else (*steps[:2], *steps[-3:]):
                 self.require(self.at_most(1 << k, power), given=self.at_most(k, exponent))
                 self.require(self.at_most(power, 1 << k), given=self.at_most(exponent, k))
         return self._powers[exponent]
@@ -270,12 +275,18 @@ class IntegerScript(System):
                 )
             if bounds.signed(mask) == (-1, 0):
                 return self.choice(self.equal(self.value(mask, True), 0), 0, self._best(x))
-            for power in self._powers.values():
-                if self._reduced(self.residue(mask) + 1, width) == power:
-                    return self.divide(self.value(x), power)[1]
-                if self._reduced(-self.residue(mask), width) == power:
-                    return self.divide(self.value(x), power)[0] * power
+            for power, keeps_low_bits in ((mask + 1, True), (-mask, False)):
+                if self._is_power_of_two(power):
+                    size = self.wrap(self.residue(mask) + 1 if keeps_low_bits else -self.residue(mask), width, False)
+                    low_bits = self._division(self.value(x), size, power)[1]
+                    return low_bits if keeps_low_bits else self.value(x) - low_bits
         return self.any_conjunction(a, b)
+
+    def _is_power_of_two(self, term: Term) -> bool:
+        """Zero counts as one."""
+        if any(power.op == "shl" and power.args[0].signed == sign for power, sign in ((term, 1), (-term, -1))):
+            return True
+        return not self._facts.isdisjoint((t.eq(term & (term - 1), 0), t.eq(t.ctpop(term), 1)))
 
     def _low_bits(self, source: Poly, count: int, width: int) -> Poly:
         return source if count == width else self.divide(source, 1 << count)[1]

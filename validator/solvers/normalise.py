@@ -1,5 +1,7 @@
 """Simplifications that need the whole formula. Each gives a formula with the same models."""
 
+from math import log2
+
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.terms.simplify.rules import exponent
@@ -14,7 +16,7 @@ MOST_WORK = 60_000
 """Terms times cases."""
 
 
-def _rebuilt(term: Term, done: dict[Term, Term]) -> Term:
+def rebuilt(term: Term, done: dict[Term, Term]) -> Term:
     return term if term.op == "fold" or not term.args else rebuild(term, tuple([done[arg] for arg in term.args]))
 
 
@@ -33,7 +35,7 @@ def in_context(formula: Term) -> Term:
         done: dict[Term, Term] = {}
         facts, changed = [], False
         for term in outside_folds([*known, *known.values()]):
-            done[term] = new = _rebuilt(term, done)
+            done[term] = new = rebuilt(term, done)
             changed |= new is not term
             if term in known:
                 done[term] = done.get(known[term], known[term])
@@ -53,7 +55,7 @@ def merge_polynomials(formula: Term) -> Term:
     forms = _Forms()
     first: dict[tuple[int, Poly], Term] = {}
     for term in terms:
-        new = _rebuilt(term, done)
+        new = rebuilt(term, done)
         if new.op == "eq":
             difference = (forms.of(new.args[0]) - forms.of(new.args[1])).modulo(1 << new.args[0].width).constant
             new = new if difference is None else t.const(difference == 0, 1)
@@ -118,25 +120,37 @@ def normalise(formula: Term) -> Term:
 
 def cases(formula: Term) -> list[Term]:
     """Normalised formulas, one of which holds exactly when this one does: a case for each way to fail."""
-    most = min(MOST_CASES, MOST_WORK // len(outside_folds([formula])))
+    most = max(2, min(MOST_CASES, MOST_WORK // len(outside_folds([formula]))))
     found, pending = [], [formula]
     while pending:
         case = normalise(pending.pop())
         if case is FALSE:
             continue
-        facts = t.conjuncts(case)
-        goal = max(facts, key=_size) if 0 < len(facts) * most <= MOST_CASES * 200 else TRUE
+        goal, facts = goal_and_premises(case)
         ways = t.disjuncts(goal)
         if not 1 < len(ways) <= most:
             found.append(case)
             continue
         most -= len(ways) - 1
-        rest = t.all_of(fact for fact in facts if fact is not goal)
-        for way in sorted(ways, key=_size):
+        rest = t.all_of(facts)
+        for way in sorted(ways, key=_weights(ways).__getitem__):
             pending.append(rest & way)
             rest &= ~way
     return found[::-1]
 
 
-def _size(term: Term) -> int:
-    return len(outside_folds([term]))
+def goal_and_premises(formula: Term) -> tuple[Term, list[Term]]:
+    """The largest conjunct, and the others."""
+    facts = t.conjuncts(formula)
+    goal = max(reversed(facts), key=_weights(facts).__getitem__, default=TRUE)
+    return goal, [fact for fact in facts if fact is not goal]
+
+
+def _weights(roots: list[Term]) -> dict[Term, float]:
+    """The logarithm of the size that each term would have as a tree."""
+    weights: dict[Term, float] = {}
+    for term in outside_folds(roots):
+        below = [0.0] if term.op == "fold" or not term.args else [weights[arg] for arg in term.args]
+        most = max(below)
+        weights[term] = most + log2(sum([2 ** (weight - most) for weight in below]) + 2**-most)
+    return weights

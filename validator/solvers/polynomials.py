@@ -6,12 +6,20 @@ from collections.abc import Iterable, Mapping
 
 Monomial = tuple[int, ...]
 """The sorted numbers of the variables that are multiplied."""
+MOST_PRODUCTS = 2500
+
+
+class TooLarge(Exception):
+    """A product would have too many monomials."""
 
 
 class Poly:
-    __slots__ = ("terms",)
+    """Never changed once made."""
+
+    __slots__ = ("_hash", "terms")
 
     def __init__(self, terms: Iterable[tuple[Monomial, int]] = ()) -> None:
+        self._hash = 0
         self.terms: dict[Monomial, int] = {}
         for monomial, coefficient in terms:
             if total := self.terms.get(monomial, 0) + coefficient:
@@ -33,6 +41,8 @@ class Poly:
     def __mul__(self, other: Poly | int) -> Poly:
         if isinstance(other, int):
             return Poly([(monomial, k * other) for monomial, k in self.terms.items()])
+        if len(self.terms) * len(other.terms) > MOST_PRODUCTS:
+            raise TooLarge
         return Poly([(tuple(sorted(m + n)), j * k) for m, j in self.terms.items() for n, k in other.terms.items()])
 
     def __neg__(self) -> Poly:
@@ -50,7 +60,8 @@ class Poly:
         return isinstance(other, Poly) and self.terms == other.terms
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.terms.items()))
+        self._hash = self._hash or hash(frozenset(self.terms.items()))
+        return self._hash
 
     def __repr__(self) -> str:
         return " + ".join("*".join([str(k), *(f"n{v}" for v in m)]) for m, k in self.terms.items()) or "0"

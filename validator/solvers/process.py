@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 PROGRAM = os.path.join(os.path.dirname(__file__), "adapters.py")
 GRACE = 0.25
@@ -25,7 +25,8 @@ LONGEST = 1e6
 class Reply(NamedTuple):
     status: str
     """`sat`, `unsat`, `unknown` or `error`."""
-    values: list[int]
+    values: list[Any]
+    """Integers, but a real that is not whole is a numerator and a denominator."""
     reason: str
 
 

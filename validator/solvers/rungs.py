@@ -4,13 +4,15 @@ import time
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
+from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Model, Term, floats
 from foldproof.semantics.terms.term import function_of
 from foldproof.validator.solvers import process
 from foldproof.validator.solvers.answers import Answer, Budget
 from foldproof.validator.solvers.smtlib import Script, model_terms, outside_folds, read_model
-from foldproof.validator.solvers.testing import Tester, outcome
+from foldproof.validator.solvers.testing import Tester, is_uncertain, outcome
 
+MOST_LESSONS = 24
 WIDE = 8
 """Past this width, a circuit that multiplies or divides is hard for a SAT solver."""
 
@@ -41,6 +43,8 @@ def best_of(formula: Term, models: Iterable[Model]) -> Answer | None:
 
 class Rung:
     method: str
+    share = 1.0
+    """Its slices, relative to those of other rungs."""
 
     def __init__(self, formula: Term, budget: Budget) -> None:
         self.formula, self.budget = formula, budget
@@ -71,40 +75,60 @@ class Rung:
 
 class Search(Rung):
     method = "testing"
+    share = 0.25
 
     def __init__(self, formula: Term, budget: Budget) -> None:
         super().__init__(formula, budget)
         self._tester = Tester(formula)
 
     def attempt(self, seconds: float) -> Answer | None:
-        deadline = min(self.budget.deadline, time.monotonic() + seconds / 4)
-        return best_of(self.formula, self._tester.search(deadline, rounds=int(min(seconds * 200, 400))))
+        deadline = min(self.budget.deadline, time.monotonic() + min(seconds, 0.5))
+        return best_of(self.formula, self._tester.search(deadline, rounds=int(min(seconds * 1600, 1000))))
 
 
 class BitVectors(Rung):
-    """The formula as it stands."""
+    """The formula as it stands. Where a solver lacks an operator, it is told that operator's value at a few points."""
 
     def __init__(self, formula: Term, budget: Budget, solver: str | None = None) -> None:
         super().__init__(formula, budget)
         self.method = solver or bit_vector_solver()
         self._script: Script | None = None
+        self._lessons = 0
+        self._guess: Answer | None = None
 
     def attempt(self, seconds: float) -> Answer | None:
+        end = time.monotonic() + seconds
         script = self._script = self._script or Script(self.formula)
-        reply = self.ask(self.method, script.text(), script.wanted(script.symbols), seconds)
-        if reply.status != "sat":
-            return Answer("unsat", self.method) if reply.status == "unsat" else None
-        answer = self.checked(script.symbols, reply.values)
-        if answer is None and script.abstracted:
-            return Answer("sat", self.method, read_model(script.symbols, reply.values), exact=False)
-        self.spent, self.trouble = True, f"{self.method} gave a model that does not hold"
-        return answer
+        while True:
+            lacking = [term for term in script.abstracted if not is_uncertain(term)]
+            asked = [*script.symbols, *lacking]
+            reply = self.ask(self.method, script.text(), script.wanted(asked), end - time.monotonic())
+            if reply.status != "sat":
+                self._lessons += 8 * bool(self._guess)
+                gave_up = self._lessons > MOST_LESSONS or time.monotonic() + seconds > self.budget.deadline
+                return Answer("unsat", self.method) if reply.status == "unsat" else self._guess if gave_up else None
+            own = reply.values[: len(model_terms(script.symbols))]
+            if answer := self.checked(script.symbols, own):
+                return answer
+            if not script.abstracted:
+                self.spent, self.trouble = True, f"{self.method} gave a model that does not hold"
+                return None
+            self._guess = Answer("sat", self.method, read_model(script.symbols, own), exact=False)
+            values = dict(zip(model_terms(asked), reply.values, strict=True))
+            lessons = [_lesson(term, values) for term in lacking if not _is_right(term, values)]
+            self._lessons += 1
+            if not lessons or self._lessons > MOST_LESSONS:
+                return self._guess
+            for lesson in lessons:
+                script.include(lesson)
+                script.require(script.condition(lesson))
 
 
 class Abstraction(Rung):
     """Costly operators are uninterpreted. Those that a false model got wrong regain their meaning, the newest first."""
 
     method = "abstraction"
+    share = 0.5
 
     def __init__(self, formula: Term, budget: Budget) -> None:
         super().__init__(formula, budget)
@@ -129,6 +153,16 @@ class Abstraction(Rung):
         return None
 
 
-def _is_right(term: Term, values: dict[Term, int]) -> bool:
+def _true_value(term: Term, values: dict[Term, int]) -> int:
+    """What the operator gives on the values that a model has for its operands."""
     function = function_of(term.op, term.width, term.args[0].width, term.data)
-    return function(*[values.get(arg, arg.value) for arg in term.args]) == values[term]
+    return function(*[values.get(arg, arg.value) for arg in term.args])
+
+
+def _is_right(term: Term, values: dict[Term, int]) -> bool:
+    return _true_value(term, values) == values[term]
+
+
+def _lesson(term: Term, values: dict[Term, int]) -> Term:
+    here = t.all_of(t.eq(arg, values[arg]) for arg in term.args if arg.value is None)
+    return t.implies(here, t.eq(term, _true_value(term, values)))

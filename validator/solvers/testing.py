@@ -78,11 +78,12 @@ class Tester:
 
     def first(self) -> Iterator[Model]:
         """Models among simple values, edge values and the formula's constants."""
-        inputs = {}
+        inputs, rows = {}, FIRST_ROWS + FIRST_ROWS // 2
+        stride = -(-rows // self._most_rows)
         for position, term in enumerate(self.inputs):
             special = self._rng.choices(self._pool(term.width), k=FIRST_ROWS // 2)
-            inputs[term] = _first_column(term.width, position) + special
-        return self._run(inputs, FIRST_ROWS + FIRST_ROWS // 2)
+            inputs[term] = (_first_column(term.width, position % 1000) + special)[::stride]
+        return self._run(inputs, len(range(0, rows, stride)))
 
     def search(self, deadline: float, rounds: int, rows: int = 48) -> Iterator[Model]:
         """Start from random rows. In each round, change one input of each row towards what the formula needs."""
@@ -160,7 +161,7 @@ class Tester:
 
 def is_uncertain(term: Term) -> bool:
     """Whether a term's value is too costly to work out, or not the only value that the program may compute."""
-    return term.op in ("ffunction", "frelaxed") or (is_input(term) and term.op not in ("var", "apply"))
+    return term.op == "frelaxed" or (is_input(term) and term.op not in ("var", "apply"))
 
 
 def outcome(formula: Term, model: Model) -> bool | None:
