@@ -75,10 +75,11 @@ def run_function(world: World, side: str, function: Function, source: Function, 
         from foldproof.semantics.memory.boundary import add_mutable_globals
 
         add_mutable_globals(run, function.scope)
-    arguments = [
-        _convert(run, unknown(run, given.type, argument_origin(world, source, number)), given.type, taken.type)
-        for number, (given, taken) in enumerate(zip(source.arguments, function.arguments, strict=True))
-    ]
+    arguments = []
+    for number, (given, taken) in enumerate(zip(source.arguments, function.arguments, strict=True)):
+        value = unknown(run, given.type, argument_origin(world, source, number))
+        writable = boundary.attributes_of(source.op, "arg_attrs", number).get("bufferization.writable")
+        arguments.append(_convert(run, value, given.type, taken.type, writable=getattr(writable, "value", 1) != 0))
     try:
         boundary.cross(run, function.op, "arg_attrs", arguments)
         values = run.region(function.op.regions[0], arguments)
@@ -101,9 +102,9 @@ def _as_results(run: Run, values: list[Value], own: Sequence[Type], wanted: Sequ
     return [(new, _convert(run, value, old, new)) for value, old, new in zip(values, own, wanted, strict=True)]
 
 
-def _convert(run: Run, value: Value, old: Type, new: Type) -> Value:
+def _convert(run: Run, value: Value, old: Type, new: Type, *, writable: bool = True) -> Value:
     if old != new and (isinstance(old, MemRefType) or isinstance(new, MemRefType)):
         from foldproof.semantics.memory.boundary import convert_buffer
 
-        return convert_buffer(run, value, old, new)
+        return convert_buffer(run, value, old, new, writable=writable)
     return value if old == new else convert(run, value, old, new)
