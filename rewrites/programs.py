@@ -39,6 +39,10 @@ Constants = Mapping[str, int]
 class Inapplicable(Exception):
     """The compiler would not get as far as rewriting, with these constants."""
 
+    def __init__(self, trapped: bool = False) -> None:
+        self.trapped = trapped
+        """Whether that is because it divides by zero."""
+
 
 def rewrite(rule: Rule, instance: Instance) -> Programs:
     """Symbolic constants are arguments that are never poison, and the source assumes the precondition."""
@@ -154,7 +158,7 @@ class _Builder:
         try:
             return Compiler(run, self.types, known).compute(expr)
         except Dead:
-            raise Inapplicable from None
+            raise Inapplicable(trapped=True) from None
 
     def constant(self, expr: Expr) -> SSA:
         value, type = self.compute(expr), self.types[expr]

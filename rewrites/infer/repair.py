@@ -100,7 +100,7 @@ class _Search:
             repaired = replace(rule, when=joined("and", list(filter(None, [rule.when, condition]))))
             refutation = self.prove(repaired, 0.5)
             if refutation.verdict in _HOLDS:
-                note = f"{'not ' * bool(rejected)}the weakest precondition on the {tried} sets of constants that were tried"
+                note = f"{'not ' * bool(rejected)}the weakest precondition, judged on {tried} examples"
                 text = print_rule(repaired)
                 return Repair(text, refutation.verdict, note, str(repaired.when), not rejected, _flags(rule))
             if refutation.verdict != "refuted":

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from foldproof.rewrites.widths.modulus import SHIFTS, ModulusScript
+from foldproof.rewrites.widths.open_terms import count
 from foldproof.rewrites.widths.positions import PositionScript
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget
+from foldproof.semantics.ir.limits import MAX_WIDTH
 from foldproof.semantics.terms import Term
 from foldproof.validator.solvers.answers import Answer, Budget
 from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
 
 FIRST_SLICE = 0.1
 GROWTH = 2.5
+CHECKABLE = (256, MAX_WIDTH)
+"""A solver may answer with any width. It is asked again for one within each of these limits."""
 
 
 class _Open(Integers):
@@ -34,6 +39,16 @@ class _OpenLemmas(_Open, Lemmas):
 
 def satisfying_widths(formula: Term, budget: Budget) -> dict[int, int] | None:
     """None if no widths satisfy the formula. Otherwise some at which it may be satisfiable."""
+    found = _widths(formula, budget)
+    for limit in CHECKABLE:
+        if found and max(found.values()) > limit:
+            with suppress(OutOfBudget):
+                if narrower := _widths(formula & t.all_of(t.sle(count(width), limit) for width in found), budget):
+                    return narrower
+    return found
+
+
+def _widths(formula: Term, budget: Budget) -> dict[int, int] | None:
     for case in _cases(formula):
         exact = _Open(case, budget, ModulusScript)
         rungs = [exact, _OpenLemmas(case, budget, ModulusScript)]
