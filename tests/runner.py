@@ -12,31 +12,10 @@ import pytest
 from support import opt
 
 from foldproof.semantics.terms.float_formats import FORMATS
+from foldproof.validator.reduce.harness import BUFFERIZE as BUFFERIZE
+from foldproof.validator.reduce.harness import LOWER
 
 RUNNER = "mlir-runner-22"
-BUFFERIZE = (
-    "--convert-elementwise-to-linalg",
-    "--one-shot-bufferize=bufferize-function-boundaries",
-    "--convert-bufferization-to-memref",
-    "--convert-linalg-to-loops",
-)
-LOWER = (
-    "--lower-vector-mask",
-    "--lower-vector-multi-reduction",
-    "--convert-vector-to-scf",
-    "--expand-strided-metadata",
-    "--affine-expand-index-ops",
-    "--lower-affine",
-    "--scf-forall-to-for",
-    "--convert-math-to-funcs",
-    "--convert-scf-to-cf",
-    "--convert-vector-to-llvm",
-    "--convert-math-to-llvm",
-    "--convert-math-to-libm",
-    "--convert-vector-to-llvm",
-    "--convert-to-llvm",
-    "--reconcile-unrealized-casts",
-)
 
 
 def printed(module, *first_passes):

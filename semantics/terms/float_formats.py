@@ -116,6 +116,12 @@ class FloatFormat:
             return self.zero(negative)
         return magnitude | self.sign_mask if negative else magnitude
 
+    def round_ratio(self, numerator: int, denominator: int) -> int:
+        """The bits nearest to a fraction whose denominator is positive."""
+        extra = self.precision + 2 + denominator.bit_length()
+        whole, rest = divmod(numerator << extra, denominator)
+        return self.round(whole | (rest != 0), -extra)
+
     def convert(self, source: FloatFormat, bits: int, mode: Rounding = NEAREST) -> int:
         """A value of another format in this one. A NaN becomes 0 where there is none."""
         negative = source.is_negative(bits)
@@ -150,16 +156,35 @@ class FloatFormat:
             return int(text, 16)
         if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
             raise ValueError(f"{text!r} is not a value of {self.name}")
+        if self.precision > F64.precision and (printed := self._as_printed(text)) is not None:
+            return printed
         bits = self.from_float(float(text))
         return bits | self.sign_mask if text[0] == "-" and self.is_nan(bits) else bits
+
+    def _as_printed(self, text: str) -> int | None:
+        """The value that mlir-opt prints with just these digits, if they are more than a double holds.
+
+        Its own parser would lose the last of them, but they are what a pass computed.
+        """
+        from decimal import Context, Decimal
+
+        number = Decimal(text)
+        if len(number.as_tuple().digits) <= 17 or abs(number.adjusted()) > 5000:
+            return None
+        bits = self.round_ratio(*number.as_integer_ratio())
+        significand, exponent = self.decode(bits)
+        printer = Context(prec=2 + self.precision * 59 // 196)
+        value = printer.divide(significand << max(exponent, 0), 1 << max(-exponent, 0))
+        return bits if number in (printer.next_minus(value), value, printer.next_plus(value)) else None
 
     def show(self, bits: int) -> str:
         """The shortest literal that parses back to these bits, in hexadecimal where no decimal one does."""
         value = self.to_float(bits)
+        # Rounded digits mislead in a whole number, and in the narrowest formats: 500.0 would parse back to 480.0.
+        in_full = self.width <= 8 or (value.is_integer() and abs(value) < 1e15)
         for digits in range(17 if math.isfinite(value) else 0):
             near = float(f"{value:.{digits}e}")
-            # The narrowest formats are shown exactly: 500.0 would parse back to 480.0, but mislead.
-            if self.from_float(near) == bits and (near == value or self.width > 8):
+            if self.from_float(near) == bits and (near == value or not in_full):
                 head, mark, tail = repr(near).partition("e")
                 return (head if "." in head else head + ".0") + mark + tail
         return f"0x{bits:0{(self.width + 3) // 4}X}"

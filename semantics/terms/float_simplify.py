@@ -8,6 +8,7 @@ from foldproof.semantics.terms.term import Term, const, make, node
 
 Operands = tuple[Term, ...]
 Arithmetic = tuple[FloatFormat, Rounding]
+_MIRRORED: dict[Rounding, Rounding] = {"upward": "downward", "downward": "upward"}
 
 
 def _built(op: str, args: Operands, given: Operands, width: int, data: object) -> Term:
@@ -37,12 +38,20 @@ def is_negation(format: FloatFormat, a: Term) -> bool:
     return format.has_minus_zero and a.op == "xor" and a.args[1].value == format.sign_mask
 
 
-def _without_negations(format: FloatFormat, a: Term, b: Term) -> Operands:
-    """The operands of a product or a quotient, where two signs cancel or a constant can take one."""
-    signs = [is_negation(format, x) for x in (a, b)]
-    if any(signs) and all(sign or x.value is not None for sign, x in zip(signs, (a, b), strict=True)):
-        return tuple(x.args[0] if sign else negate(format, x) for sign, x in zip(signs, (a, b), strict=True))
-    return a, b
+def _unsigned(format: FloatFormat, args: Operands) -> tuple[Operands, bool]:
+    """The operands of a product or a quotient without their negations, and whether that changes its sign."""
+    bare, flipped = [], False
+    for a in _stripped(format, args):
+        if format.infinity and (is_negation(format, a) or format.is_negative(a.value or 0)):
+            a, flipped = a.args[0] if a.args else negate(format, a), not flipped
+        bare.append(a)
+    return tuple(bare), flipped
+
+
+def _negated(op: str, format: FloatFormat, mode: Rounding, a: Term, b: Term) -> Term:
+    """The operation with the sign of its exact result changed."""
+    mirrored = _MIRRORED.get(mode, mode)
+    return floats.canonical(format, negate(format, floats.arithmetic(op, format, a, b, mode=mirrored)))
 
 
 @rule("fadd")
@@ -59,11 +68,16 @@ def _add(args: Operands, width: int, data: Arithmetic) -> Term:
 @rule("fmul")
 def _multiply(args: Operands, width: int, data: Arithmetic) -> Term:
     format, mode = data
-    a, b = ordered(*_without_negations(format, *_stripped(format, args)))
+    bare, flipped = _unsigned(format, args)
+    a, b = ordered(*bare)
     if _has_nan(format, args):
         return canonical_nan(format)
-    if b.value is not None and b.value & format.magnitude_mask == format.round(1, 0) and _has_one_form(format):
-        return floats.canonical(format, negate(format, a) if format.is_negative(b.value) else a)
+    if flipped:
+        return _negated("fmul", format, mode, a, b)
+    if a is b and format.has_minus_zero and a.op == "and" and a.args[1].value == format.magnitude_mask:
+        return floats.arithmetic("fmul", format, a.args[0], a.args[0], mode=mode)
+    if b.value == format.round(1, 0) and _has_one_form(format):
+        return floats.canonical(format, a)
     if b.value == format.round(2, 0):
         return floats.arithmetic("fadd", format, a, a, mode=mode)
     return _built("fmul", (a, b), args, width, data)
@@ -72,9 +86,11 @@ def _multiply(args: Operands, width: int, data: Arithmetic) -> Term:
 @rule("fdiv")
 def _divide(args: Operands, width: int, data: Arithmetic) -> Term:
     format, mode = data
-    a, b = _without_negations(format, *_stripped(format, args))
+    (a, b), flipped = _unsigned(format, args)
     if _has_nan(format, args):
         return canonical_nan(format)
+    if flipped:
+        return _negated("fdiv", format, mode, a, b)
     if b.value is not None and format.is_finite(b.value):
         significand, exponent = format.decode(b.value)
         power = exponent + significand.bit_length() - 1
@@ -88,7 +104,7 @@ def _divide(args: Operands, width: int, data: Arithmetic) -> Term:
 def _fma(args: Operands, width: int, data: Arithmetic) -> Term:
     format, mode = data
     a, b, c = _stripped(format, args)
-    a, b = ordered(*_without_negations(format, a, b))
+    a, b = ordered(a, b)
     if b.value == format.round(1, 0):
         return floats.arithmetic("fadd", format, a, c, mode=mode)
     return _built("fma", (a, b, c), args, width, data)

@@ -39,17 +39,23 @@ class Alignment:
 
     def rewritten(self, terms: Sequence[Term]) -> list[Term]:
         """Inner expressions are matched first, since they are the leaves of outer ones."""
+        twinned = self._twinned(terms)
+        if not any(map(self._is_ours, t.subterms(twinned))):
+            return twinned
         terms = list(terms)
         while True:
             self._check_time()
             changed = t.substitute(terms, self._matches(terms))
             if changed == terms:
-                changed = self._changed(terms, lambda term: next(iter(self._twins(term)), term))
+                changed = self._twinned(terms)
             if changed == terms:
                 changed = self._changed(terms, _unrounded)
             if changed == terms:
                 return self.dropped(terms)
             terms = changed
+
+    def _twinned(self, terms: Sequence[Term]) -> list[Term]:
+        return self._changed(terms, lambda term: next(iter(self._twins(term)), term))
 
     def _is_ours(self, term: Term) -> bool:
         return term.op == "frelaxed" and term not in self._theirs

@@ -134,9 +134,7 @@ class Forms:
         """A constant that would overflow, or underflow to 0, stays exact."""
         if not self.rounds:
             return value
-        extra = self.format.precision + 2 + value.denominator.bit_length()
-        whole, rest = divmod(value.numerator << extra, value.denominator)
-        bits = self.format.round(whole | (rest != 0), -extra)
+        bits = self.format.round_ratio(*value.as_integer_ratio())
         return (_number(self.format, bits) if self.format.is_finite(bits) else 0) or value
 
 

@@ -99,6 +99,8 @@ def edge_values(term: Term) -> Iterable[int]:
     """Bit patterns worth testing as the first operand of a term."""
     if term.op == "ffrom_int":
         return _near_ties(term.data[0].precision, term.args[0].width)
+    if term.op == "frelaxed":
+        return edge_floats(term.data.data[0])
     if not _is_float_operator(term):
         return ()
     return edge_floats(term.data if isinstance(term.data, FloatFormat) else term.data[0])

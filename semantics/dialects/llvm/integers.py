@@ -79,7 +79,7 @@ flagged("llvm.intr.cttz", t.cttz, "is_zero_poison", lambda a: t.eq(a, 0))
 
 
 def reverse(a: Term, unit: int) -> Term:
-    return reduce(t.concat, [t.extract(a, low, unit) for low in range(0, a.width, unit)])
+    return reduce(t.concat, [t.extract(a, part * unit, unit) for part in range(a.width // unit)])
 
 
 strict("llvm.intr.bitreverse")(lambda run, op, a: reverse(a, 1))

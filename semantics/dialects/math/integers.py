@@ -23,11 +23,9 @@ def ipowi(run: Run, op: Op, base: Scalar, exponent: Scalar) -> Scalar:
     one, negative = t.const(1, base.width), t.slt(exponent.bits, 0)
     poison = base.poison | exponent.poison
     run.ub_if(~poison & negative & t.eq(base.bits, 0), "zero is raised to a negative power")
-    power, square = one, base.bits
-    known = exponent.bits.value
-    for bit in range(base.width if known is None else known.bit_length()):
-        power *= t.ite(t.extract(exponent.bits, bit, 1), square, one)
-        square *= square
+    power, known = one, exponent.bits.value
+    for bit in range((base.width if known is None else known.bit_length()) - 1, -1, -1):
+        power = power * power * t.ite(t.extract(exponent.bits, bit, 1), base.bits, one)
     odd = t.ne(exponent.bits & 1, 0)
     is_unit = t.eq(base.bits, 1) | t.eq(base.bits, -1)
     inverse = t.ite(is_unit, t.ite(odd, base.bits, one), t.const(0, base.width))

@@ -90,7 +90,7 @@ def test_no_verdict_rests_on_an_invented_value(source, target):
         ("truncf %x : f32 to f8E4M3FN", ("f32", "f8E4M3FN"), {"464.0": "448.0", "465.0": "0x7F"}, []),
         ("negf %x", ("f8E5M2FNUZ",), {"0.0": "0.0", "0x80": "0x80", "1.0": "-1.0"}, []),
         ("truncf %x downward : f32 to bf16", ("f32", "bf16"), {"257.5": "256.0", "-256.5": "-258.0"}, []),
-        ("truncf %x upward : f32 to f16", ("f32", "f16"), {"2048.5": "2050.0", "-1.0e+10": "-65500.0"}, []),
+        ("truncf %x upward : f32 to f16", ("f32", "f16"), {"2048.5": "2050.0", "-1.0e+10": "-65504.0"}, []),
         ("truncf %x toward_zero : f32 to f16", ("f32", "f16"), {"-2049.5": "-2048.0"}, []),
         ("truncf %x to_nearest_away : f32 to f16", ("f32", "f16"), {"2049.0": "2050.0"}, []),
     ],
@@ -120,6 +120,10 @@ WRONG_IN_MLIR = {
     "W29-round": (program("math.round %x"), "--math-expand-ops"),
     "W29-fma": (program("math.fma %x, %y, %z"), "--math-expand-ops"),
     "W30": (program("math.clampf %x to [#0.0, #1.0]"), "--math-expand-ops"),
+    "f4-ties": (program("truncf #2.5 : f32 to f4E2M1FN", "f32", "f4E2M1FN"), "--arith-expand=include-f4e2m1=true"),
+    "scale-0": (program("extf %x : f8E8M0FNU to f32", "f8E8M0FNU", "f32"), "--arith-expand=include-f8e8m0=true"),
+    "fpowi-0": (program("constant -1 : i32; math.fpowi %x, %0 : f32, i32"), "--math-expand-ops"),
+    "expm1": (program("math.expm1 %x"), "--convert-math-to-llvm"),
 }
 
 
@@ -136,7 +140,25 @@ def test_mlirs_own_wrong_results_are_refuted(row):
         (program("maxnumf %x, %y"), "--arith-expand"),
         (program("truncf %x : f32 to bf16", "f32", "bf16"), "--arith-expand=include-bf16=true"),
         (program("math.rsqrt %x"), "--math-expand-ops"),
+        (program("math.erf %x; math.powf %0, %y"), "--convert-math-to-libm"),
     ],
 )
 def test_their_right_twins_are_proved(source, flag):
     assert check_pass(source, flag).verdict == "proved"
+
+
+def test_an_expansion_that_loses_only_its_last_digits_is_not_refuted():
+    assert check_pass(program("math.exp2 %x"), "--math-expand-ops", timeout=0.5).verdict == "unknown"
+
+
+def test_a_library_name_alone_does_not_make_a_call_pure():
+    target = "func.func private @sinf(f32) -> f32\n" + program("func.call @sinf(%x) : (f32) -> f32")
+    assert check(program("math.sin %x"), target).counterexample.kind == "effect"
+
+
+@pytest.mark.parametrize("type", ["f80", "f128"])
+@pytest.mark.parametrize(
+    "line", ["divf #1.0, #3.0", "mulf #0.1, #-1.0e-300", "addf #3.14159265358979323846264338327, #1.0"]
+)
+def test_folds_wider_than_a_double_are_read_in_full(line, type):
+    assert check_pass(program(line, type), "--canonicalize").verdict == "proved"

@@ -109,6 +109,7 @@ def identities(f):
         )
     yield through(F32, lambda wide, x, y: floats.round_to_whole(wide, x, "upward"))
     yield through(F32, lambda wide, x, y: floats.square_root(wide, x))
+    yield lambda x, y: floats.multiply(f, bits.absolute(f, x), bits.absolute(f, x))
     yield lambda x, y: floats.fma(f, constant(1), x, y)
     yield lambda x, y: floats.round_to_whole(f, floats.round_to_whole(f, x, "upward"), "downward")
     yield lambda x, y: floats.any_nan(f, x, floats.any_nan(f, x, y))
