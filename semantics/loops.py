@@ -57,6 +57,8 @@ class Counter:
     def trips(self) -> Term:
         span = self.upper - self.lower
         trips = span if self.step.value == 1 else t.udiv(span - 1, self.step) + 1
+        if self.step.value == 1 and self.below(self.upper, self.lower) is FALSE:
+            return span
         return t.ite(self.below(self.lower, self.upper), trips, t.const(0, span.width))
 
 

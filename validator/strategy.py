@@ -68,14 +68,17 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
 
 def _ways(unrolled: Execution | None) -> list[tuple[Way, float]]:
     """Induction is quick when it works, and so is a refutation within a few trips. Both get a short turn first."""
+    from foldproof.validator.induction.proof import Induction
+
+    by_induction = Induction()
     if unrolled:
         exactly: Way = lambda pair: (judge(pair, unrolled), unrolled)  # noqa: E731
-        return [(exactly, 0.15), (_by_induction, 0.3), (_by_summaries, 0.3), (exactly, 1.0)]
+        return [(exactly, 0.15), (by_induction, 0.3), (_by_summaries, 0.3), (exactly, 1.0)]
     return [
-        (_by_induction, 0.1),
+        (by_induction, 0.1),
         (_briefly, 0.1),
         (_by_summaries, 0.5),
-        (_by_induction, 0.5),
+        (by_induction, 0.5),
         (_by_trials, 0.3),
         (_bounded, 1.0),
     ]
@@ -95,12 +98,6 @@ def _rank(result: Result) -> tuple[int, object]:
 def _share(pair: Pair, share: float) -> Pair:
     now = time.monotonic()
     return replace(pair, budget=replace(pair.budget, deadline=now + share * (pair.budget.deadline - now)))
-
-
-def _by_induction(pair: Pair) -> Settled | None:
-    from foldproof.validator.induction.proof import prove
-
-    return prove(pair)
 
 
 def _by_summaries(pair: Pair) -> Settled | None:

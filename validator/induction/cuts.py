@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,18 +31,36 @@ class Key(NamedTuple):
     def is_carried(self) -> bool:
         return isinstance(self.place, int)
 
+    @property
+    def is_effect(self) -> bool:
+        """Whether it is memory or the number of events. These are kept only if no op touches them."""
+        return isinstance(self.place, str)
+
 
 @dataclass(frozen=True)
 class Guess:
     """What a slot holds at the head of every trip.
 
     `kept`: its initial value. `equal`, `refined`: what another slot holds, which for `refined` may be less poisonous.
-    `last`: what the trip before computed from its number alone. `linear`: its initial value plus a fixed amount for each
-    trip; `linear or poison` may also turn poison. `free`: anything.
+    `last`: what the trip before computed from its number alone. `linear`: its initial value plus a fixed amount for
+    each trip; `linear or poison` may also turn poison. `free`: anything.
     """
 
     kind: str
     other: Key | None = None
+
+
+@dataclass(frozen=True)
+class Limit:
+    """A scalar is poison, or compares in this way with a constant, or else with its initial value."""
+
+    compare: Callable[[Term, Term], Term]
+    bound: int | None
+
+    def holds(self, value: Leaf, initial: Leaf) -> Term:
+        assert isinstance(value, Scalar) and isinstance(initial, Scalar)
+        bound = initial.bits if self.bound is None else t.const(self.bound, value.width)
+        return value.poison | self.compare(value.bits, bound)
 
 
 @dataclass(eq=False)
@@ -59,6 +77,8 @@ class Slot:
     expected: Leaf | None = None
     """What any other guess says that the slot holds after the trip."""
     after: Leaf | None = None
+    limits: list[Limit] = field(default_factory=list)
+    """More guesses, about a scalar that is otherwise free."""
 
     def __post_init__(self) -> None:
         self.head = self.initial
@@ -90,9 +110,15 @@ class Cut:
     facts: list[Term] = field(default_factory=list)
     """What holds at the head by the nature of a counted loop, and so needs no proof."""
     costly_facts: list[Term] = field(default_factory=list)
+    meanings: dict[str, str] = field(default_factory=dict)
+    """For each symbol, the label of its slot, followed by `poison` if it stands for that."""
+    defined_before: int = 0
+    """How many values the function had defined when the trip ended."""
 
-    def symbol(self, part: object, width: int, args: tuple[Term, ...] = ()) -> Term:
-        return t.symbol(f"{self.name} {part}:{width}/{len(args)}", width, args)
+    def symbol(self, meaning: str, width: int, args: tuple[Term, ...] = ()) -> Term:
+        name = f"{self.name} {meaning}:{width}/{len(args)}"
+        self.meanings[name] = meaning
+        return t.symbol(name, width, args)
 
     def note_facts(self, number: Term) -> None:
         """Each of them holds on the first trip, even if the step is not positive."""
@@ -103,7 +129,11 @@ class Cut:
         if counter.step.value == 1 or trips.value is not None:
             self.facts.append(within)
             return
-        self.costly_facts.append(within)
+        step = counter.step.value
+        (self.facts if step and step.bit_count() == 1 else self.costly_facts).append(within)
+        if step:
+            most = min(((1 << counter.step.width) - 1) // step, (1 << number.width) - 1)
+            self.facts.append(t.implies(self.entered, t.ule(number, most)))
         value = counter.at(number)
         last = value - counter.step
         stepped = ~counter.below(last, counter.lower) & counter.below(last, counter.upper) & counter.below(last, value)

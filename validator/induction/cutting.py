@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter as Tally
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from itertools import count
 
 from foldproof.semantics import terms as t
@@ -18,7 +19,8 @@ from foldproof.semantics.run import SOURCE, TARGET, Run
 from foldproof.semantics.terms import FALSE, Term
 from foldproof.semantics.values import Scalar
 from foldproof.validator.induction import slots
-from foldproof.validator.induction.cuts import PREFIX, Cut, Key, Leaf, Slot
+from foldproof.validator.induction.cuts import PREFIX, Cut, Key, Leaf, Slot, same_terms
+from foldproof.validator.induction.derived import derived_slots
 from foldproof.validator.induction.guesses import Guesses
 from foldproof.validator.induction.pairing import Plan, plans
 
@@ -28,14 +30,16 @@ FUEL = 2048
 class Attempt:
     """One way to pair the loops, and what its executions have in common."""
 
-    def __init__(self, unrolled: int = 0, departure: tuple[str, int] | None = None) -> None:
+    def __init__(
+        self, unrolled: int = 0, departure: tuple[str, int] | None = None, guesses: Guesses | None = None
+    ) -> None:
         self.unrolled = unrolled
         """Loops with a constant trip count up to this are not cut."""
         self.departure = departure
         """A loop of the source that does not take its likeliest plan, and the one that it takes."""
         self.alternatives: dict[str, int] = {}
         """The number of plans that each loop of the source has."""
-        self.guesses = Guesses()
+        self.guesses = guesses or Guesses()
         self.names: dict[Hashable, str] = {}
 
 
@@ -43,10 +47,15 @@ class Cutting(Unrolling):
     def __init__(self, attempt: Attempt) -> None:
         super().__init__(bound=0, fuel=FUEL)
         self.attempt = attempt
+        self.is_stale = False
+        """Whether the execution itself showed a guess to be wrong."""
         self.cuts: dict[str, list[Cut]] = {SOURCE: [], TARGET: []}
         self._level: list[Cut] = []
         """The target's loops at the level that is executing. The source takes them away as it pairs them."""
         self._clock = count()
+        self._touched: dict[Key, int] = {}
+        """When a loop that changes each effect was last closed."""
+        self._target: Run | None = None
         self._visits: Tally[Hashable] = Tally()
 
     def takes_whole(self, run: Run, trips: int) -> bool:
@@ -57,6 +66,8 @@ class Cutting(Unrolling):
             return super().execute(run, loop, entry)
         self.spend(run, 1)
         name, plan = self._name(run), Plan()
+        if run.side == TARGET:
+            self._target = run
         if run.side == SOURCE:
             options = plans(loop.counter, self._level)
             self.attempt.alternatives[name] = len(options)
@@ -122,9 +133,21 @@ class Cutting(Unrolling):
         earlier = self.cuts[run.side][:-1]
         known = {other.name for own in earlier for other in (own, own.partner) if other}
 
+        @cache
+        def derived() -> list[Slot]:
+            assert cut.partner is not None and self._target is not None
+            around = [other for other in self.cuts[TARGET] if cut.partner in other.children]
+            ends = [slot.after for other in around for slot in other.slots.values() if slot.after]
+            later = [
+                *list(self._target.env.values())[cut.partner.defined_before :],
+                *self._target.state.values(),
+                *ends,
+            ]
+            return list(derived_slots(cut.partner, later, known))
+
         def fill(key: Key, initial: Leaf) -> Leaf:
             slot = Slot(key, f"slot {len(cut.slots)}", initial)
-            self.attempt.guesses.fill(cut, slot, known)
+            self.attempt.guesses.fill(cut, slot, known, derived)
             cut.slots[key] = slot
             return slot.head
 
@@ -141,7 +164,7 @@ class Cutting(Unrolling):
             raise Unsupported("a loop that shows other code more memory on each trip")
 
     def _close(self, run: Run, cut: Cut, head: Flow, again: Flow | None) -> None:
-        cut.closed, cut.ub_after = next(self._clock), len(run.ub)
+        cut.closed, cut.ub_after, cut.defined_before = next(self._clock), len(run.ub), len(run.env)
         if again:
             cut.again, after = again.path, slots.leaves(again, head)
             for key, slot in cut.slots.items():
@@ -152,6 +175,13 @@ class Cutting(Unrolling):
                 raise Unsupported("a tensor that changes its rank in a loop")
             _check_new_buffers(run, head, again)
         self.attempt.guesses.learn(cut)
+        for key, slot in cut.slots.items():
+            if key.is_effect and slot.guess.kind == "kept":
+                if slot.after and not same_terms(slot.after, slot.head):
+                    self._touched[key] = cut.closed
+                if self._touched.get(key, -1) > cut.opened:
+                    self.attempt.guesses.reject(cut, slot, slot.guess)
+                    self.is_stale = True
 
 
 def _trips(run: Run, loop: Loop, flow: Flow | None, first: Term, trips: int) -> tuple[Flow | None, Exits]:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.values import Index, Scalar, Shaped
-from foldproof.validator.induction.cuts import VALUE, Cut, Guess, Key, Leaf, Slot, element, owners, same_terms
+from foldproof.validator.induction.cuts import VALUE, Cut, Guess, Key, Leaf, Limit, Slot, element, owners, same_terms
 from foldproof.validator.refinement.choices import is_source_choice, is_target_choice
 
 MOST_TWINS = 3
@@ -16,10 +17,12 @@ Place = tuple[str, Key]
 class Guesses:
     """What has been learned over the executions of one attempt."""
 
-    def __init__(self) -> None:
+    def __init__(self, constants: Sequence[int] | None = None) -> None:
+        self.constants = constants
+        """Those that may bound a scalar. With None, no limits are guessed."""
         self.surveying = True
         """In the first execution every carried scalar is free, which shows how its next value depends on it."""
-        self._failed: dict[Place, set[Guess]] = defaultdict(set)
+        self._failed: dict[Place, set[Guess | Limit]] = defaultdict(set)
         self._forms: dict[Place, list[str]] = {}
         self._first_trip: dict[Place, tuple[Scalar, Scalar]] = {}
         """A slot before and after a trip, from when it was last guessed to be kept."""
@@ -35,20 +38,20 @@ class Guesses:
                 forms = (("last", after), ("linear", after - head), ("linear or poison", after - head))
                 self._forms[cut.name, slot.key] = [kind for kind, term in forms if head not in t.symbols([term])]
 
-    def reject(self, cut: Cut, slot: Slot) -> None:
-        self._failed[cut.name, slot.key].add(slot.guess)
+    def reject(self, cut: Cut, slot: Slot, guess: Guess | Limit) -> None:
+        self._failed[cut.name, slot.key].add(guess)
 
-    def fill(self, cut: Cut, slot: Slot, known: set[str]) -> None:
-        """Give a slot its guess and its head. `known` names the cuts whose symbols are fixed before this loop starts."""
+    def fill(self, cut: Cut, slot: Slot, known: set[str], derived: Callable[[], Sequence[Slot]]) -> None:
+        """Give a slot its guess and its head. `known` names the cuts whose symbols are fixed before this loop."""
         if self.surveying:
-            if isinstance(slot.initial, Scalar) and slot.key.part == VALUE and slot.initial.width > 1:
+            if isinstance(slot.initial, Scalar) and slot.key.part == VALUE and not slot.key.is_effect:
                 slot.guess, slot.head = Guess("free"), _fresh(cut, slot)
             return
         failed = self._failed[cut.name, slot.key]
         if Guess("kept") not in failed:
             slot.expected = slot.initial
             return
-        for twin in self._twins(cut, slot):
+        for twin in self._twins(cut, slot, derived):
             for kind in ("equal", "refined") if cut.partner else ("equal",):
                 if (guess := Guess(kind, twin.key)) not in failed:
                     slot.guess, slot.twin = guess, twin
@@ -59,9 +62,12 @@ class Guesses:
                 slot.guess = Guess(kind)
                 return
         slot.guess, slot.head = Guess("free"), _fresh(cut, slot)
+        if self.constants is not None and isinstance(slot.head, Scalar) and slot.head.width > 1 and slot.key.is_carried:
+            limits = (Limit(compare, bound) for bound in (None, *self.constants) for compare in (t.sge, t.sle, t.ule))
+            slot.limits = [limit for limit in limits if limit not in failed]
 
-    def _twins(self, cut: Cut, slot: Slot) -> list[Slot]:
-        """The changing slots of the partner, or earlier ones of this loop, that this one may follow. The likeliest is first."""
+    def _twins(self, cut: Cut, slot: Slot, derived: Callable[[], Sequence[Slot]]) -> Iterator[Slot]:
+        """The slots of the partner, or earlier ones of this loop, that this one may follow. The likeliest is first."""
         home = cut.partner or cut
         others = [other for other in home.slots.values() if other.guess.kind != "kept" and _alike(slot, other)]
         taken = {other.twin for other in cut.slots.values()}
@@ -76,8 +82,16 @@ class Guesses:
             )
 
         if not cut.partner:
-            return [other for other in others if slot.key.is_carried and all(evidence(other)[1:3])][:1]
-        return sorted(others, key=evidence, reverse=True)[:MOST_TWINS]
+            yield from [other for other in others if slot.key.is_carried and all(evidence(other)[1:3])][:1]
+            return
+        ranked = sorted(others, key=evidence, reverse=True)
+        likely = [other for other in ranked if any(evidence(other)[:3])][:MOST_TWINS]
+        yield from likely
+        if isinstance(slot.initial, Shaped):
+            reads = _reads(slot.initial)
+            fitting = [other for other in derived() if _alike(slot, other) and reads <= _reads(other.initial)]
+            yield from fitting[::-1][:MOST_TWINS]
+        yield from [other for other in ranked if other not in likely][: MOST_TWINS - len(likely)]
 
     def _closed_form(self, cut: Cut, slot: Slot, kind: str, known: set[str]) -> bool:
         """The forms are guessed from an earlier execution. Any will do that does not change while the loop runs."""
@@ -101,6 +115,10 @@ class Guesses:
         poison = initial.poison if kind == "linear" else cut.symbol(f"{slot.label} poison", 1)
         slot.head, slot.expected = Scalar(bits, poison), Scalar(bits + amount, poison)
         return True
+
+
+def _reads(leaf: Leaf) -> set[str]:
+    return {symbol.data for symbol in t.symbols([element(leaf).bits]) if symbol.op == "apply"}
 
 
 def _alike(slot: Slot, other: Slot) -> bool:

@@ -15,7 +15,7 @@ from foldproof.semantics.lanes import lanes_of
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Scalar, Shaped, in_range
-from foldproof.validator.induction.cuts import Cut, Leaf, Slot, differs, owners
+from foldproof.validator.induction.cuts import Cut, Guess, Leaf, Limit, Slot, differs, owners
 from foldproof.validator.refinement import choices
 from foldproof.validator.refinement.execution import Execution
 from foldproof.validator.refinement.problem import Problem, compare
@@ -37,9 +37,8 @@ class Point:
 class Obligation:
     failure: Term
     point: Point
-    cut: Cut | None = None
-    slot: Slot | None = None
-    """The slot whose guess is wrong if the failure can happen."""
+    tests: tuple[Cut, Slot, Guess | Limit] | None = None
+    """The guess that is wrong if the failure can happen."""
 
 
 class Obligations:
@@ -52,11 +51,13 @@ class Obligations:
         self.of_refinement = self._refinement()
         everything = [*self.of_guesses, *self.of_control, self.of_refinement]
         self._hazards = [condition.holds for condition in execution.source.run.ub]
-        self._facts = [fact for cut in (*self.theirs, *self.ours) for fact in cut.facts]
-        self._costly_facts = [fact for cut in (*self.theirs, *self.ours) for fact in cut.costly_facts]
-        terms = [*self._hazards, *self._facts, *self._costly_facts, *(each.failure for each in everything)]
-        terms += [cut.again for cut in self.ours]
+        self._invariants = {cut: [*cut.facts, *_limits(cut)] for cut in (*self.theirs, *self.ours)}
+        terms = [*self._hazards, *(each.failure for each in everything)]
+        terms += [term for cut, known in self._invariants.items() for term in (cut.again, *known, *cut.costly_facts)]
         self._chosen = dict(zip(terms, self._choose(terms), strict=True))
+
+    def is_trivial(self, obligation: Obligation) -> bool:
+        return self._chosen[obligation.failure] is FALSE
 
     def problem(self, obligation: Obligation) -> Problem:
         """A loop with no partner has made its last trip by the time that the other program goes on."""
@@ -66,8 +67,12 @@ class Obligations:
             hazards += self._on_first_trips(hazards)
         hazards += [chosen[cut.again] for cut in self.ours if not cut.partner and cut.closed < point.source]
         ended = [~cut.again for cut in self.theirs if not cut.partner and cut.closed < point.target]
-        premise = t.all_of([*world.premises, *(chosen[fact] for fact in self._facts), *ended])
-        costly = [*world.costly_premises, *(chosen[fact] for fact in self._costly_facts)]
+        begun = [cut for cut in self.ours if cut.opened < point.source]
+        begun += [cut for cut in self.theirs if cut.opened < point.target]
+        premise = t.all_of(
+            [*world.premises, *(chosen[fact] for cut in begun for fact in self._invariants[cut]), *ended]
+        )
+        costly = [*world.costly_premises, *(chosen[fact] for cut in begun for fact in cut.costly_facts)]
         return Problem(premise, hazards, chosen[obligation.failure], costly)
 
     def _on_first_trips(self, hazards: Sequence[Term]) -> Iterator[Term]:
@@ -103,14 +108,26 @@ class Obligations:
             kind, twin, exactly = slot.guess.kind, slot.twin, slot.guess.kind != "refined"
             if twin:
                 yield Obligation(
-                    self._differs(cut.entered, slot.initial, twin.initial, exactly), self._start(cut), cut, slot
+                    self._differs(cut.entered, slot.initial, twin.initial, exactly),
+                    self._start(cut),
+                    (cut, slot, slot.guess),
                 )
+            for limit in slot.limits:
+                yield Obligation(
+                    cut.entered & ~limit.holds(slot.initial, slot.initial), self._start(cut), (cut, slot, limit)
+                )
+                if slot.after:
+                    yield Obligation(
+                        cut.again & ~limit.holds(slot.after, slot.initial), self._end(cut), (cut, slot, limit)
+                    )
             after, expected = slot.after, twin.after if twin else slot.expected
             if after is not None and expected is not None:
                 if kind == "linear or poison":
                     assert isinstance(after, Scalar) and isinstance(expected, Scalar)
                     expected = Scalar(expected.bits, after.poison)
-                yield Obligation(self._differs(cut.again, after, expected, exactly), self._end(cut), cut, slot)
+                yield Obligation(
+                    self._differs(cut.again, after, expected, exactly), self._end(cut), (cut, slot, slot.guess)
+                )
 
     def _differs(self, when: Term, ours: Leaf, theirs: Leaf, exactly: bool) -> Term:
         if ours is theirs:
@@ -151,6 +168,10 @@ class Obligations:
 
     def _choose(self, terms: list[Term]) -> list[Term]:
         """Fix the source's choices, once for all obligations. A choice may not look ahead to a later loop's trips."""
+        if self.execution.source.run.relaxed and not self.execution.target.run.relaxed:
+            from foldproof.semantics.terms.float_relaxed import strict
+
+            terms = t.rewrite(terms, strict)
         guess = Problem(TRUE, [*terms, *(b for _, b in self._wanted)], FALSE, wanted=self._wanted).first_guess()
         if guess is None:
             return terms
@@ -162,3 +183,8 @@ class Obligations:
             return all(moments.get(name, END) <= made for name in owners(value))
 
         return choices.apply({choice: value for choice, value in guess.items() if allowed(choice, value)}, terms)
+
+
+def _limits(cut: Cut) -> list[Term]:
+    held = (limit.holds(slot.head, slot.initial) for slot in cut.slots.values() for limit in slot.limits)
+    return [t.implies(cut.entered, holds) for holds in held]

@@ -16,8 +16,8 @@ MOST_PEELED, LARGEST_FACTOR = 2, 16
 class Plan:
     """With no phases, the loop has no partner. With one, and no tail, it goes trip for trip with its partner.
 
-    Otherwise the loop was peeled or unrolled. It takes its first trips alone. Then, for as long as each partner goes on,
-    it takes a number of trips for each of that one's. It must end within the trips of the tail.
+    Otherwise the loop was peeled or unrolled. It takes its first trips alone. Then, for as long as each partner goes
+    on, it takes a number of trips for each of that one's. It must end within the trips of the tail.
     """
 
     phases: tuple[tuple[Cut, int], ...] = ()

@@ -5,12 +5,14 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 
-from foldproof.semantics.errors import Unsupported
+from foldproof.semantics.errors import OutOfBudget, Unsupported
+from foldproof.semantics.ir.attributes import IntAttr
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import FALSE
-from foldproof.semantics.values import Shaped
 from foldproof.semantics.world import World
+from foldproof.validator.induction.cuts import Guess
 from foldproof.validator.induction.cutting import Attempt, Cutting
+from foldproof.validator.induction.guesses import Guesses
 from foldproof.validator.induction.obligations import Obligation, Obligations
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.execution import Execution, Pair, run_function
@@ -19,35 +21,53 @@ from foldproof.validator.result import Result
 from foldproof.validator.solvers.ladder import Answer
 
 MOST_ATTEMPTS, MOST_ROUNDS = 6, 40
-MOST_UNROLLED = 32
+MOST_UNROLLED, MOST_CONSTANTS = 32, 6
+GUESS_SHARE = 0.15
 
 
-def prove(pair: Pair) -> tuple[Result, Execution] | None:
-    """Tries the likeliest pairing of loops, then unrolling short ones that had no partner, then other pairings."""
-    attempts = [Attempt()]
-    for attempt in attempts:
-        cutting = Cutting(attempt)
-        try:
-            _execute(pair, cutting)
-            if proof := _prove(pair, attempt):
-                return proof
-        except Unsupported:
-            pass
-        if attempt is attempts[0]:
-            attempts += _others(cutting)[: MOST_ATTEMPTS - 1]
-    return None
+class Induction:
+    """Can be called again with more time. It then takes up the attempts that it has not finished."""
+
+    def __init__(self) -> None:
+        self._attempts = [Attempt()]
+        self._is_first = True
+
+    def __call__(self, pair: Pair) -> tuple[Result, Execution] | None:
+        while self._attempts:
+            cutting = Cutting(self._attempts[0])
+            try:
+                if cutting.attempt.guesses.surveying:
+                    _execute(pair, cutting)
+                    cutting.attempt.guesses.surveying = False
+                if self._is_first:
+                    self._attempts += _others(pair, cutting)[: MOST_ATTEMPTS - 1]
+                    self._is_first = False
+                if proof := _prove(pair, cutting.attempt):
+                    return proof
+            except Unsupported:
+                pass
+            del self._attempts[0]
+        return None
 
 
-def _others(first: Cutting) -> list[Attempt]:
+def _others(pair: Pair, first: Cutting) -> list[Attempt]:
+    """After the likeliest pairing: unrolling short loops, other pairings, and limits on scalars."""
     cuts = [cut for side in first.cuts.values() for cut in side]
     counts = [(cut, cut.counter.trips.value) for cut in cuts if cut.counter]
     short = [(cut, trips) for cut, trips in counts if trips is not None and trips <= MOST_UNROLLED]
-    limits = {max((trips for cut, trips in short if not cut.partner), default=0), max((n for _, n in short), default=0)}
-    attempts = [Attempt(limit) for limit in sorted(limits) if limit]
+    lone = max((trips for cut, trips in short if not cut.partner), default=0)
+    attempts = [Attempt(lone)] if lone else []
     plans = first.attempt.alternatives
-    if len(first.cuts[SOURCE]) != len(first.cuts[TARGET]) or any(cut.overrun is not FALSE for cut in cuts):
+    if not all(cut.partner and cut.overrun is FALSE for cut in cuts):
         attempts += [Attempt(departure=(name, plan)) for plan in (1, 2) for name in plans if plan < plans[name]]
+    if any(key.is_carried and slot.guess.kind == "free" for cut in cuts for key, slot in cut.slots.items()):
+        attempts.insert(min(len(attempts), 2), Attempt(guesses=Guesses(_constants(pair))))
     return attempts
+
+
+def _constants(pair: Pair) -> list[int]:
+    values = (op.attributes.get("value") for function in (pair.source, pair.target) for op in function.op.walk())
+    return list(dict.fromkeys([0, *(value.value for value in values if isinstance(value, IntAttr))]))[:MOST_CONSTANTS]
 
 
 def _execute(pair: Pair, cutting: Cutting) -> Execution:
@@ -59,46 +79,47 @@ def _execute(pair: Pair, cutting: Cutting) -> Execution:
 
 
 def _prove(pair: Pair, attempt: Attempt) -> tuple[Result, Execution] | None:
-    attempt.guesses.surveying = False
     for _ in range(MOST_ROUNDS):
         cutting = Cutting(attempt)
         execution = _execute(pair, cutting)
+        if cutting.is_stale:
+            continue
         obligations = Obligations(execution, cutting.cuts)
         if _weaken(pair, attempt, obligations):
             continue
-        for obligation in (*obligations.of_control, obligations.of_refinement):
-            problem = obligations.problem(obligation)
-            if search(problem, pair.budget).status != "unsat":
-                return None
+        if any(_fails(pair, obligations, each) for each in (*obligations.of_control, obligations.of_refinement)):
+            return None
+        problem = obligations.problem(obligations.of_refinement)
         return finding.holds(pair, execution, problem, Answer("unsat", "induction")), execution
     return None
 
 
 def _weaken(pair: Pair, attempt: Attempt, obligations: Obligations) -> bool:
     """Drop the guesses that fail. The source's lean on the target's, so they are tried only once those stand."""
-
-    def stage(obligation: Obligation) -> int:
-        assert obligation.slot is not None
-        return 0 if obligation.slot.guess.kind == "kept" else 1 if obligation.cut in obligations.theirs else 2
-
-    for current in range(3):
-        due = [each for each in obligations.of_guesses if each.failure is not FALSE and stage(each) == current]
-        failed = [each for each in due if not _holds(pair, obligations, each)]
-        for obligation in failed:
-            assert obligation.cut is not None and obligation.slot is not None
-            attempt.guesses.reject(obligation.cut, obligation.slot)
+    stages: list[list[Obligation]] = [[], [], []]
+    for obligation in obligations.of_guesses:
+        assert obligation.tests is not None
+        cut, _, guess = obligation.tests
+        stages[0 if guess == Guess("kept") else 1 if cut in obligations.theirs else 2].append(obligation)
+    for stage in stages:
+        failed = set()
+        for obligation in stage:
+            if obligation.tests and obligation.tests not in failed and _fails(pair, obligations, obligation):
+                failed.add(obligation.tests)
+                attempt.guesses.reject(*obligation.tests)
         if failed:
             return True
     return False
 
 
-def _holds(pair: Pair, obligations: Obligations, obligation: Obligation) -> bool:
-    slot, problem = obligation.slot, obligations.problem(obligation)
-    assert slot is not None
-    kept = slot.guess.kind == "kept"
-    if kept and isinstance(slot.initial, Shaped) and not slot.key.is_carried:
-        return problem.goal is FALSE
-    obligations.execution.world.check_time()
-    now = time.monotonic()
-    budget = replace(pair.budget, deadline=now + (pair.budget.deadline - now) * (0.1 if kept else 0.5))
-    return search(problem, budget).status == "unsat"
+def _fails(pair: Pair, obligations: Obligations, obligation: Obligation) -> bool:
+    """A guess that is too hard to check is dropped, but only once it has had a fair turn."""
+    if obligations.is_trivial(obligation):
+        return False
+    budget = pair.budget
+    if obligation.tests:
+        budget = replace(budget, deadline=min(budget.deadline, time.monotonic() + GUESS_SHARE * pair.options.timeout))
+    answer = search(obligations.problem(obligation), budget)
+    if answer.status == "unknown" and time.monotonic() >= pair.budget.deadline:
+        raise OutOfBudget("out of time")
+    return answer.status != "unsat"
