@@ -6,7 +6,7 @@ outermost in, so a chain of elementwise ops, and the same chain in another progr
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -32,6 +32,15 @@ def is_lane(term: Term) -> bool:
 
 def lanes_in(*terms: Term) -> list[Term]:
     return sorted(filter(is_lane, t.symbols(terms)), key=lambda term: term.data)
+
+
+def containing(roots: Iterable[Term], test: Callable[[Term], bool]) -> dict[Term, None]:
+    """The terms under the roots in which a symbol that passes the test occurs, operands first."""
+    found: dict[Term, None] = {}
+    for term in t.subterms(roots, lambda term: term.free & 1):
+        if (term.op in ("var", "apply") and test(term)) or any(arg in found for arg in term.args):
+            found[term] = None
+    return found
 
 
 def lanes_of(shape: Sequence[Term], depth: int = 0) -> Index:

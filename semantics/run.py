@@ -280,8 +280,8 @@ class Run:
         outer = self.op, self._choices_made, self._invalid, self._note
         self.op, self._choices_made, self._note = op, 0, ""
         results: Sequence[Value] = ()
+        meaning = registry.SEMANTICS.get(op.name) or registry.find(op.name) or effects.opaque
         try:
-            meaning = registry.SEMANTICS.get(op.name) or registry.find(op.name) or effects.opaque
             for operand in operands:
                 if type(operand) is Shaped and operand.invalid is not FALSE and op.name not in registry.FORWARDS:
                     self._invalid |= operand.invalid
@@ -291,6 +291,11 @@ class Run:
             if op.attributes:
                 check_attributes(op)
             self.env.update(zip(op.results, results, strict=True))
+        except (TypeError, AttributeError, ValueError, IndexError, AssertionError):
+            from foldproof.semantics.malformed import explain
+
+            explain(meaning, op, operands, results)
+            raise
         finally:
             if self.trace is not None and not self.depth and len(self.trace) < TRACE_LIMIT:
                 trips = tuple(trip.value or 0 for trip in self.iteration)

@@ -25,6 +25,7 @@ RECURSION_LIMIT = 1_000_000
 GRACE = 0.03
 """The share of the timeout that the second index width has for a quick refutation, if the first used it all."""
 SWITCH_SECONDS = 1.0
+OVERLAP_BOUND = "overlapping arguments"
 OVERLAP_SHARE = 0.4
 """The part of the remaining time that the case of overlapping arguments may take at one index width."""
 _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "error", "unsupported", "unknown", "bounded", "proved", "vacuous")
@@ -145,7 +146,7 @@ def _with_overlap(pair: Pair) -> tuple[Result, Execution | None]:
         result, execution = Result("", "unknown", str(why)), None
     if result.verdict in ("unknown", "unsupported"):
         reason = f"holds if no memref arguments overlap; if they do, it is open: {result.reason}"
-        result = Result("", "bounded", reason, bounds={"overlapping arguments": 0})
+        result = Result("", "bounded", reason, bounds={OVERLAP_BOUND: 0})
     return result, execution
 
 
@@ -170,8 +171,8 @@ def _switches(
         if isinstance(changed, Options):
             brief = Budget(min(budget.deadline, time.monotonic() + SWITCH_SECONDS))
             try:
-                verdict = _at_all_widths(source, target, replace(changed, explain=False), brief)[0].verdict
+                excused = _at_all_widths(source, target, replace(changed, explain=False), brief)[0]
             except (Unsupported, OutOfBudget):
                 continue
-            if verdict in ("proved", "bounded"):
+            if excused.verdict in ("proved", "bounded") and OVERLAP_BOUND not in (excused.bounds or ()):
                 yield switch

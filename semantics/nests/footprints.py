@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator, Sequence
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.lanes import containing
 from foldproof.semantics.linear import as_sum, from_sum
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
 from foldproof.semantics.terms.traverse import rebuild
@@ -45,7 +46,8 @@ def mentions(term: Term, variables: Container[Term]) -> bool:
 def owner(condition: Term, trip: Term, cell: Index, shape: Index) -> Term | None:
     """The one trip that may write a cell, if the condition for a write ties the two together."""
     places = set(cell)
-    tied = [term for term in t.subterms([condition]) if mentions(term, places) and mentions(term, {trip})]
+    placed = containing([condition], places.__contains__)
+    tied = [term for term in containing([condition], lambda symbol: symbol is trip) if term in placed]
     differences = [term.args[0] - term.args[1] for term in tied if term.op == "eq" and term.args[0].width > 1]
     operands = [
         arg for term in tied if term.op not in _LINEAR and term.width != 0 for arg in term.args if arg.op in _LINEAR
@@ -88,12 +90,7 @@ def _solve(term: Term, trip: Term, places: set[Term]) -> tuple[Term, int, Term] 
 
 
 def tainted(roots: Sequence[Term], names: Container[str]) -> dict[Term, None]:
-    """The terms under the roots in which one of the named symbols occurs, operands first."""
-    found: dict[Term, None] = {}
-    for term in t.subterms(roots, lambda term: term.free & 1):
-        if (term.op in ("var", "apply") and term.data in names) or any(arg in found for arg in term.args):
-            found[term] = None
-    return found
+    return containing(roots, lambda symbol: symbol.data in names)
 
 
 def _opened(term: Term) -> tuple[Term, list[Term], list[Term]]:

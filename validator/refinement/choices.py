@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.lanes import is_lane
+from foldproof.semantics.lanes import containing, is_lane
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import same_index
@@ -92,12 +92,14 @@ def _varies(term: Term) -> bool:
 def apply(guess: Guess, roots: Sequence[Term]) -> list[Term]:
     """Replace every choice of the source. What the guess leaves open, or may not say, is 0."""
     cases = defaultdict(list)
+    given = [term for choice, value in guess.items() for term in (value, *choice.args)]
+    circular, laned = containing(given, is_source_choice), containing(given, is_lane)
     for choice, value in guess.items():
-        symbols = t.symbols([value, *choice.args])
-        named = set(filter(_varies, choice.args))
-        loose = [term for term in t.subterms([value, *choice.args], lambda term: term.free >> 1) if term.op == "bound"]
-        varying = [*loose, *(symbol for symbol in symbols if is_lane(symbol))]
-        if not any(map(is_source_choice, symbols)) and named.issuperset(varying):
+        parts = [value, *choice.args]
+        varying = t.subterms(
+            [part for part in parts if part in laned or part.free >> 1], lambda term: term in laned or term.free >> 1
+        )
+        if not any(part in circular for part in parts) and set(choice.args).issuperset(filter(_varies, varying)):
             cases[choice.data].append((choice.args, value))
     exact = {(name, args): value for name, known in cases.items() for args, value in known}
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.lanes import lanes_in
+from foldproof.semantics.lanes import containing, lanes_in
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.validator.refinement import choices, instances
 from foldproof.validator.refinement.choices import Guess
@@ -40,10 +40,9 @@ class Problem:
         if not ours:
             return None
         guess = choices.by_order(ours, list(filter(choices.is_target_choice, symbols)))
-        for choice, value in choices.by_structure(self.wanted).items():
-            if not any(map(choices.is_source_choice, t.symbols([value]))):
-                guess[choice] = value
-        return guess
+        pushed = choices.by_structure(self.wanted)
+        circular = containing(pushed.values(), choices.is_source_choice)
+        return guess | {choice: value for choice, value in pushed.items() if value not in circular}
 
     def instance(self, guess: Guess | None, extra_hazards: Sequence[Term] = ()) -> Term:
         """The formula under one guess, without the premise. If it cannot hold, neither can the problem."""

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.lanes import is_lane, lanes_in
+from foldproof.semantics.lanes import containing, is_lane, lanes_in
 from foldproof.semantics.terms import FALSE, TRUE, Model, Term
 from foldproof.validator.reductions import decide_with_reductions
 from foldproof.validator.refinement.choices import Guess, is_source_choice
@@ -100,15 +100,13 @@ class _Lesson:
         self.defeat = defeat
         self.anywhere: dict[tuple[int, int], Term] = {}
         self.lane_free: dict[tuple[int, int], Term] = {}
-        chosen: set[Term] = set()
-        laned: set[Term] = set()
         terms = t.subterms([problem.goal, *problem.hazards], lambda term: term.op != "fold") if general else []
-        for term in terms:
-            if is_source_choice(term) or term.op == "fold" or not chosen.isdisjoint(term.args):
-                chosen.add(term)
-            if is_lane(term) or not laned.isdisjoint(term.args):
-                laned.add(term)
-        usable = [term for term in terms if term.free and term not in chosen]
+        chosen, laned = containing(terms, is_source_choice), containing(terms, is_lane)
+        reducing = {term for term in terms if term.op == "fold"}
+        for term in terms if reducing else ():
+            if not reducing.isdisjoint(term.args):
+                reducing.add(term)
+        usable = [term for term in terms if term.free and term not in chosen and term not in reducing]
         indices = {arg for term in usable if term.op == "apply" for arg in term.args}
         usable.sort(key=lambda term: (is_lane(term), term in indices))
         for term, value in zip(usable, model.values(usable), strict=True):
