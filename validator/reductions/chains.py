@@ -8,7 +8,7 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.linear import as_sum
 from foldproof.semantics.terms import TRUE, Term, fold
 from foldproof.semantics.terms.traverse import rebuild
-from foldproof.validator.reductions.combiners import ASSOCIATIVE, operation, summand
+from foldproof.validator.reductions.combiners import ASSOCIATIVE, combined, operation, summand
 from foldproof.validator.reductions.opening import Loops, Names, at, inputs_of, is_simple, mentions, reads, within
 
 MOST_NESTS = 160
@@ -62,7 +62,7 @@ class Chains:
     def _take_apart(self, term: Term, first: Term | None) -> Chain | None:
         if is_simple(term) and inputs_of(term) == self.inputs:
             return self.of(term.args[1], first).then(term, self._loop(term))
-        if term.op == "ite":
+        if operation(term)[0] == "ite":
             condition, kept, changed = term.args
             if kept.id > changed.id:
                 condition, kept, changed = ~condition, changed, kept
@@ -104,10 +104,11 @@ class Chains:
         if op == "fma":
             return term.args[2], [rebuild(term, (*term.args[:2], self.state))]
         if op in ASSOCIATIVE:
-            summands = [arg for arg in term.args if self._is_summand(arg, first)]
+            summands = [arg for arg in term.args[-2:] if self._is_summand(arg, first)]
             if summands:
                 added = min(summands, key=lambda arg: (operation(arg) == operation(term), -arg.id))
-                return term.args[term.args[0] is added], [rebuild(term, (self.state, added))]
+                rest = term.args[-1] if term.args[-2] is added else term.args[-2]
+                return rest, [combined(term, self.state, added)]
         return None
 
     def ungrouped(self, chain: Chain) -> Chain:
@@ -121,7 +122,7 @@ class Chains:
                 nests.append(nest)
                 continue
             inner = self.ungrouped(inner)
-            start = self.state + inner.first if op[0] == "add" else rebuild(nest.step, (self.state, inner.first))
+            start = combined(nest.step, self.state, inner.first)
             for part in (Nest(start), *inner.nests):
                 nests.append(Nest(part.step, nest.loops + part.loops, nest.guard & part.guard))
         return replace(chain, nests=tuple(nests))

@@ -8,17 +8,28 @@ from foldproof.semantics.terms.float_formats import NEAREST
 from foldproof.semantics.terms.float_relaxed import REWRITES
 from foldproof.semantics.terms.floats import COSTLY
 from foldproof.semantics.terms.term import OPERATORS, Operator
+from foldproof.semantics.terms.traverse import rebuild
 from foldproof.validator.reductions.opening import mentions, reads
 
 UNORDERED = "funordered"
 """A relaxed float operator of the source, free to become what its flags permit. Its data is that of `frelaxed`."""
 OPERATORS[UNORDERED] = Operator(OPERATORS["frelaxed"].meaning)
 
-ASSOCIATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul")
+_EXTREMES = {"smin": t.smin, "smax": t.smax, "umin": t.umin, "umax": t.umax}
+ASSOCIATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", *_EXTREMES)
 
 
 def operation(term: Term) -> tuple[str, Any]:
+    """The operator and its data, without any fast-math flags. A minimum or maximum counts as one operator."""
+    if term.op == "ite" and (test := term.args[0]).op in ("slt", "ult") and set(test.args) == set(term.args[1:]):
+        return test.op[0] + ("min" if test.args[0] is term.args[1] else "max"), None
     return (term.data.op, term.data.data) if term.op in ("frelaxed", UNORDERED) else (term.op, term.data)
+
+
+def combined(like: Term, a: Term, b: Term) -> Term:
+    """The associative operator of a term, on other operands."""
+    op = operation(like)[0]
+    return a + b if op == "sub" else _EXTREMES[op](a, b) if op in _EXTREMES else rebuild(like, (a, b))
 
 
 def _flags(term: Term) -> frozenset[str]:
@@ -33,8 +44,8 @@ def summand(step: Term, state: Term) -> Term | None:
     """What a step combines with the state, if it is one associative operator."""
     if step.op in ("add", "sub"):
         return None if mentions(step - state, [state]) else step - state
-    if operation(step)[0] in ASSOCIATIVE and state in step.args:
-        other = step.args[step.args[0] is state]
+    if operation(step)[0] in ASSOCIATIVE and state in step.args[-2:]:
+        other = step.args[-1] if step.args[-2] is state else step.args[-2]
         return None if mentions(other, [state]) else other
     return None
 

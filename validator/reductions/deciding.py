@@ -3,10 +3,12 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
+from math import prod
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget
-from foldproof.semantics.terms import FALSE, Model, Term, bounds, fold
+from foldproof.semantics.terms import FALSE, Model, Table, Term, bounds, fold
 from foldproof.validator.reductions.proving import Prover
 from foldproof.validator.reductions.trials import exact_value, variations
 from foldproof.validator.reductions.unrolling import MOST_STEPS, Unroller
@@ -16,6 +18,7 @@ FEW_STEPS = 24
 SHORT_RUNS = (2, 4, 64)
 """The counts to which long or unbounded folds are held while a model is sought."""
 MOST_LEADS = 4
+MOST_POINTS = 2048
 _DIFFER = "the reductions were not shown to be equal, and no run shows a difference"
 
 
@@ -23,6 +26,8 @@ def settle(formula: Term, budget: Budget) -> Answer:
     formula = _with_equal_inputs_merged(formula)
     if formula is FALSE:
         return Answer("unsat", "normalisation")
+    if answer := _by_enumeration(formula, budget):
+        return answer
     steps = Unroller().steps([formula])
     if steps <= FEW_STEPS:
         return decide(Unroller().unrolled([formula])[0], budget)
@@ -61,6 +66,21 @@ def _with_equal_inputs_merged(formula: Term) -> Term:
                 break
         else:
             return t.all_of([formula, *kept])
+
+
+def _by_enumeration(formula: Term, budget: Budget) -> Answer | None:
+    """On concrete inputs, all that is left open is a few indices."""
+    limits = {fact.args[0]: fact.args[1].value for fact in t.conjuncts(formula) if fact.op == "ult"}
+    variables = t.symbols([formula])
+    sizes = [limits.get(variable) or MOST_POINTS + 1 for variable in variables]
+    if prod(sizes) > MOST_POINTS or any(variable.args for variable in variables):
+        return None
+    with fold.until(budget.deadline):
+        for point in product(*map(range, sizes)):
+            model = Model({variable.data: Table(default=n) for variable, n in zip(variables, point, strict=True)})
+            if model.value(formula):
+                return Answer("sat", "testing", model)
+    return Answer("unsat", "testing")
 
 
 def _by_running(formula: Term, leads: Sequence[Term], budget: Budget) -> Model | None:

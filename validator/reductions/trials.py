@@ -26,7 +26,7 @@ class _Exact(fold.Evaluator):
     def meaning(self, term: Term) -> Callable[..., Any]:
         function = self.model.tables.get(term.data, Table()) if term.op == "apply" else super().meaning(term)
         op, data = operation(term)
-        if op == "ite":
+        if term.op == "ite":
             return lambda c, a, b: a if a == b else None if c is None else a if c else b
         if op in ("and", "or") and term.width == 1:
             settles = int(op == "or")
