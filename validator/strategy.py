@@ -5,9 +5,11 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.loops import TooLong, Unrolling
+from foldproof.semantics.world import ALIASING
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.result import Result
@@ -47,7 +49,7 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
         pair = _share(pair, 0.65)
     best: Settled | None = None
     finished: set[Way] = set()
-    for way, share in _ways(unrolled):
+    for way, share in _ways(pair, unrolled):
         part = _share(pair, share)
         try:
             settled = None if way in finished else way(part)
@@ -59,6 +61,8 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
             continue
         if _is_final(*settled):
             return settled
+        if way is _briefly and way in finished and settled[0].verdict == "unsupported":
+            return _by_trials(pair) or settled
         if best is None or _rank(settled[0]) > _rank(best[0]):
             best = settled
     if best is None:
@@ -66,22 +70,24 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
     return best
 
 
-def _ways(unrolled: Execution | None) -> list[tuple[Way, float]]:
-    """Induction is quick when it works, and so is a refutation within a few trips. Both get a short turn first."""
+def _ways(pair: Pair, unrolled: Execution | None) -> list[tuple[Way, float]]:
+    """Induction is quick when it works, and so is a refutation within a few trips. Both get a short turn first.
+
+    Where arguments overlap, a pass that reorders accesses is mostly wrong, which a run shows sooner than a solver.
+    """
     from foldproof.validator.induction.proof import Induction
 
     by_induction = Induction()
+    exactly = partial(_exactly, unrolled)
+    if pair.picks.get(ALIASING):
+        opening: list[tuple[Way, float]] = [(by_induction, 0.1), (_by_trials, 0.3), (exactly, 0.5)]
+    elif unrolled:
+        opening = [(exactly, 0.15), (by_induction, 0.3)]
+    else:
+        opening = [(by_induction, 0.1)]
     if unrolled:
-        exactly: Way = lambda pair: (judge(pair, unrolled), unrolled)  # noqa: E731
-        return [(exactly, 0.15), (by_induction, 0.3), (_by_summaries, 0.3), (exactly, 1.0)]
-    return [
-        (by_induction, 0.1),
-        (_briefly, 0.1),
-        (_by_summaries, 0.5),
-        (by_induction, 0.5),
-        (_by_trials, 0.3),
-        (_bounded, 1.0),
-    ]
+        return [*opening, (_by_summaries, 0.3), (exactly, 1.0)]
+    return [*opening, (_briefly, 0.1), (_by_summaries, 0.5), (by_induction, 0.5), (_by_trials, 0.3), (_bounded, 1.0)]
 
 
 def _is_final(result: Result, execution: Execution) -> bool:
@@ -111,6 +117,11 @@ def _by_trials(pair: Pair) -> Settled | None:
     from foldproof.validator.trials import refute
 
     return refute(pair)
+
+
+def _exactly(unrolled: Execution | None, pair: Pair) -> Settled:
+    execution = unrolled or pair.execute(loops=Unrolling(bound=0, fuel=MANY_TRIPS))
+    return judge(pair, execution), execution
 
 
 def _briefly(pair: Pair) -> Settled:

@@ -8,10 +8,11 @@ from random import Random
 
 from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.ir.attributes import IntAttr
-from foldproof.semantics.ir.types import FloatType, IntType, ShapedType, Type, element_of
+from foldproof.semantics.ir.types import FloatType, IndexType, IntType, MemRefType, ShapedType, Type, element_of
 from foldproof.semantics.loops import Unrolling
 from foldproof.semantics.terms import FALSE, TRUE, Model, Table
 from foldproof.semantics.terms.float_formats import FORMATS
+from foldproof.semantics.world import ALIASING
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.finding import refutation
 from foldproof.validator.refinement.problem import pose
@@ -25,11 +26,16 @@ VARIED_CELLS = 256
 
 def refute(pair: Pair) -> tuple[Result, Execution] | None:
     random = Random(0)
-    for count in _counts(pair):
-        for mixed in (False, True):
+    overlapping = bool(pair.picks.get(ALIASING))
+    sized = any(_decides_length(argument.type) for argument in pair.source.arguments)
+    variants = list(product((False, True) if sized else (False,), (0, 1, -1) if overlapping else (0,)))
+    for count in _counts(pair) if sized else (0,):
+        for mixed, stagger in variants:
             model = _inputs(pair, count, random, mixed=mixed)
+            if overlapping:
+                model.tables |= _overlaps(pair, stagger, random)
             try:
-                execution = pair.execute(model, loops=Unrolling(fuel=FUEL), one_source_run=True)
+                execution = pair.execute(model, loops=Unrolling(fuel=FUEL if sized else 10 * FUEL), one_source_run=True)
             except OutOfBudget:
                 break
             if execution.source.run.opaque or execution.target.run.opaque:
@@ -73,6 +79,22 @@ def _inputs(pair: Pair, count: int, random: Random, *, mixed: bool) -> Model:
         else:
             model.tables[name] = Table(default=_fit(type, random.choice((0, 1, 1, count)) if mixed else count))
     return model
+
+
+def _overlaps(pair: Pair, stagger: int, random: Random) -> dict[str, Table]:
+    """Each memref argument starts this many elements after the one before."""
+    tables = {}
+    memrefs = [argument for argument in pair.source.arguments if isinstance(argument.type, MemRefType)]
+    for number, argument in enumerate(memrefs):
+        element = element_of(argument.type)
+        tables[f"base of {argument.name}"] = Table(default=len(memrefs) + number * stagger)
+        cells = {(address,): _small(element, random) for address in range(4 * VARIED_CELLS)}
+        tables[f"memory.{element}"] = Table(cells, _small(element, random))
+    return tables
+
+
+def _decides_length(type: Type) -> bool:
+    return None in (type.shape or ()) if isinstance(type, ShapedType) else isinstance(type, IntType | IndexType)
 
 
 def _small(type: Type, random: Random) -> int:

@@ -85,7 +85,7 @@ class Guesses:
             yield from [other for other in others if slot.key.is_carried and all(evidence(other)[1:3])][:1]
             return
         ranked = sorted(others, key=evidence, reverse=True)
-        likely = [other for other in ranked if any(evidence(other)[:3])][:MOST_TWINS]
+        likely = [other for other in ranked if any(evidence(other)[:3]) and _shape(other) == _shape(slot)][:MOST_TWINS]
         yield from likely
         if isinstance(slot.initial, Shaped):
             reads = _reads(slot.initial)
@@ -115,6 +115,10 @@ class Guesses:
         poison = initial.poison if kind == "linear" else cut.symbol(f"{slot.label} poison", 1)
         slot.head, slot.expected = Scalar(bits, poison), Scalar(bits + amount, poison)
         return True
+
+
+def _shape(slot: Slot) -> Index:
+    return slot.initial.shape if isinstance(slot.initial, Shaped) else ()
 
 
 def _reads(leaf: Leaf) -> set[str]:

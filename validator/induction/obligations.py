@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
-from foldproof.semantics.lanes import lanes_of
+from foldproof.semantics.lanes import lanes_in, lanes_of
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Scalar, Shaped, in_range
@@ -182,7 +182,14 @@ class Obligations:
             made = max((moments.get(name, -1) for name in owners(*choice.args, computed.get(choice, TRUE))), default=-1)
             return all(moments.get(name, END) <= made for name in owners(value))
 
-        return choices.apply({choice: value for choice, value in guess.items() if allowed(choice, value)}, terms)
+        return choices.apply(dict(_at_any_index(*pair) for pair in guess.items() if allowed(*pair)), terms)
+
+
+def _at_any_index(choice: Term, value: Term) -> tuple[Term, Term]:
+    """A guess that was made at a computed index, such as one into a slice, serves every index."""
+    computed = {arg: t.symbol(f"lane of {n}", arg.width) for n, arg in enumerate(choice.args) if lanes_in(arg)}
+    choice, value = t.substitute([choice, value], computed)
+    return choice, value
 
 
 def _limits(cut: Cut) -> list[Term]:

@@ -9,6 +9,7 @@ from foldproof.semantics.errors import OutOfBudget, Unsupported
 from foldproof.semantics.ir.attributes import IntAttr
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import FALSE
+from foldproof.semantics.values import Shaped
 from foldproof.semantics.world import World
 from foldproof.validator.induction.cuts import Guess
 from foldproof.validator.induction.cutting import Attempt, Cutting
@@ -22,7 +23,8 @@ from foldproof.validator.solvers.ladder import Answer
 
 MOST_ATTEMPTS, MOST_ROUNDS = 6, 40
 MOST_UNROLLED, MOST_CONSTANTS = 32, 6
-GUESS_SHARE = 0.15
+GUESS_SHARE, LONG_SHOT_SHARE = 0.15, 0.01
+"""The part of the timeout that checking one guess may take."""
 
 
 class Induction:
@@ -118,7 +120,9 @@ def _fails(pair: Pair, obligations: Obligations, obligation: Obligation) -> bool
         return False
     budget = pair.budget
     if obligation.tests:
-        budget = replace(budget, deadline=min(budget.deadline, time.monotonic() + GUESS_SHARE * pair.options.timeout))
+        _, slot, guess = obligation.tests
+        share = LONG_SHOT_SHARE if guess == Guess("kept") and isinstance(slot.initial, Shaped) else GUESS_SHARE
+        budget = replace(budget, deadline=min(budget.deadline, time.monotonic() + share * pair.options.timeout))
     answer = search(obligations.problem(obligation), budget)
     if answer.status == "unknown" and time.monotonic() >= pair.budget.deadline:
         raise OutOfBudget("out of time")

@@ -5,9 +5,9 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.attributes import OtherAttr
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.ir.types import FloatType, IntType, Type, element_of
+from foldproof.semantics.ir.types import FloatType, IntType, Type, VectorType, element_of
 from foldproof.semantics.registry import op
-from foldproof.semantics.run import Run
+from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import FALSE, TRUE
 from foldproof.semantics.terms.float_formats import FORMATS
 from foldproof.semantics.values import Index, Scalar, Shaped, Value
@@ -27,10 +27,20 @@ def print_(run: Run, op: Op, *values: Value) -> None:
     types = [type for type, _ in arguments]
     title = "the print" if values else f"the print of {ending!r}"
     effects.event(run, f"print {' '.join(map(str, types))} {ending!r}", title, arguments, foreign=False)
+    if run.world.model is not None and run.side != SOURCE and punctuation != "newline" and _source_prints_vectors(run):
+        run.doubt_if(TRUE, "the target may print a vector piece by piece")
     if run.world.model is not None and run.path is TRUE:
         text = "".join(_text(element_of(type), value) for type, value in arguments) + ending
         run.output.append(text)
         run.note(f"prints {text!r}")
+
+
+def _source_prints_vectors(run: Run) -> bool:
+    key = "the source prints vectors"
+    if key not in run.world.shared:
+        prints = (op for op in run.world.functions[0].scope.op.walk() if op.name == "vector.print")
+        run.world.shared[key] = any(isinstance(value.type, VectorType) for op in prints for value in op.operands)
+    return bool(run.world.shared[key])
 
 
 def _text(type: Type, value: Value, index: Index = ()) -> str:
