@@ -16,7 +16,7 @@ from foldproof.rewrites.instances import Instance, families
 from foldproof.rewrites.rule import Rule
 from foldproof.rewrites.typecheck import infer_types
 from foldproof.semantics.ir.attributes import StringAttr
-from foldproof.semantics.ir.compare import same
+from foldproof.semantics.ir.ops import SSA
 from foldproof.semantics.program import Function, Scope
 from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.opt import Opt
@@ -49,7 +49,7 @@ def audited(result: Result, rule: Rule, options: Options, opt: Opt) -> Result:
         if not ours or "src" not in ours.symbols:
             return replace(result, verdict="error", reason=str(units[2 * number].error), opt="failed")
         after = Function(ours.symbols["src"], ours)
-        if same(source.op, after.op):
+        if _alike(source, after):
             continue
         check = validate(source, after, replace(options, timeout=(deadline - time.monotonic()) / 4))
         if check.counterexample and result.verdict == "refuted":
@@ -61,8 +61,26 @@ def audited(result: Result, rule: Rule, options: Options, opt: Opt) -> Result:
                 check, reason=f"the rule holds, but not what mlir-opt does: {check.reason}", opt="miscompiled"
             )
         if theirs and "tgt" in theirs.symbols:
-            applied |= same(after.op, _renamed(Function(theirs.symbols["tgt"], theirs), "src").op)
+            applied |= _alike(after, Function(theirs.symbols["tgt"], theirs))
     return replace(result, opt="applied" if applied else "not applied")
+
+
+def _alike(first: Function, second: Function) -> bool:
+    """Whether both return the same expressions, whatever the order of their ops and the dialect of their constants."""
+    expressions: dict[object, int] = {}
+
+    def returned(function: Function) -> list[int]:
+        numbers: dict[SSA, int] = {value: ~position for position, value in enumerate(function.arguments)}
+        *ops, end = function.op.regions[0].blocks[0].ops
+        for op in ops:
+            name = "constant" if op.name.endswith(".constant") else op.name
+            whole = name, frozenset(op.attributes.items()), tuple(numbers[operand] for operand in op.operands)
+            for position, value in enumerate(op.results):
+                numbers[value] = expressions.setdefault((whole, position, value.type), len(expressions))
+        return [numbers[operand] for operand in end.operands]
+
+    single = all(len(function.op.regions[0].blocks) == 1 for function in (first, second))
+    return single and returned(first) == returned(second)
 
 
 def _renamed(function: Function, name: str) -> Function:

@@ -123,7 +123,8 @@ def test_pytest_collects_rules(tmp_path):
 
 @needs_mlir
 def test_rules_are_held_against_mlir_opt(tmp_path):
-    nsw = "%t = arith.addi %x, C1 overflow<nsw> : i8; %r = arith.addi %t, C2 overflow<nsw> => %r = arith.addi %x, (C1 + C2)"
+    nsw = "%t = arith.addi %x, C1 overflow<nsw> : i8; %r = arith.addi %t, C2 overflow<nsw>"
+    nsw += "=> %r = arith.addi %x, (C1 + C2)"
     rules = [RIGHT, "%r = arith.addi %x, %x : i8 => %r = arith.shli %x, 1", f"expect refuted; {nsw} overflow<nsw>"]
     rules += [f"when sadd_overflow(C1, C2); {nsw}", f"repairs r; {nsw}"]
     path = write(tmp_path / "a.fold", *map(text_of, rules))

@@ -7,7 +7,8 @@ from rule_support import results_of, rule_of, text_of
 from foldproof.rewrites.infer import repair
 from foldproof.validator.options import Options
 
-NSW = "%t = arith.addi %x, C1 overflow<nsw> {}; %r = arith.addi %t, C2 overflow<nsw> => %r = arith.addi %x, (C1 + C2) overflow<nsw>"
+NSW = "%t = arith.addi %x, C1 overflow<nsw> {}; %r = arith.addi %t, C2 overflow<nsw>"
+NSW += "=> %r = arith.addi %x, (C1 + C2) overflow<nsw>"
 
 
 @pytest.fixture(autouse=True)
