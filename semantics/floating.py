@@ -11,7 +11,7 @@ from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, Type, element_of
 from foldproof.semantics.registry import strict
 from foldproof.semantics.run import SOURCE, Run
-from foldproof.semantics.terms import Term, float_bits, floats
+from foldproof.semantics.terms import TRUE, Term, float_bits, floats
 from foldproof.semantics.terms.float_formats import F32, FORMATS, NEAREST, FloatFormat, Rounding
 from foldproof.semantics.terms.float_relaxed import REWRITES, ROUNDING, is_exact, relaxed
 from foldproof.semantics.terms.term import make
@@ -21,6 +21,7 @@ F = TypeVar("F", bound=Callable[..., Term])
 FAST = REWRITES | {"nnan", "ninf", "nsz"}
 REDUCTION = frozenset({"reassoc", "contract"})
 """The flags that a reduction in no fixed order acts as if it had."""
+INEXACT = "fast-math flags let them differ where a result is not exact"
 _SPELLINGS = FAST | {"fast"}
 _PERMITTED, _SOURCE_IS_RELAXED = "implied fast-math flags", "the source has fast-math flags"
 
@@ -105,9 +106,9 @@ class FloatOp:
             if is_relaxed:
                 return relaxed(operator, operands, format.width, data, self.flags)
         elif operator in ROUNDING and self._must_be_exact(is_relaxed):
-            approximate = operator == "fsqrt" and "afn" in self.flags
-            inexact = ~is_exact(operator, operands, format.width, data) | approximate
-            self.run.doubt_if(inexact, "fast-math flags let them differ where a result is not exact")
+            self.run.doubt_if(~is_exact(operator, operands, format.width, data), INEXACT)
+            if operator == "fsqrt" and "afn" in self.flags:
+                self.run.doubt_if(TRUE, "afn lets a square root be approximated")
         return make(operator, operands, format.width, data)
 
     def _must_be_exact(self, is_relaxed: bool) -> bool:

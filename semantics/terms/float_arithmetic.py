@@ -97,6 +97,19 @@ def round_to_whole(format: FloatFormat, mode: Rounding, a: int) -> int:
     return format.round(whole(format, mode, a), 0) or format.zero(format.is_negative(a))
 
 
+def extreme(format: FloatFormat, greatest: bool, skips_nan: bool, a: int, b: int) -> int:
+    """The least of two floats, or the greatest. -0 is below +0."""
+    numbers = [bits for bits in (a, b) if not format.is_nan(bits)]
+    if len(numbers) < (1 if skips_nan else 2):
+        return _invalid(format)
+
+    def rank(bits: int) -> int:
+        magnitude = bits & format.magnitude_mask
+        return ~magnitude if format.is_negative(bits) else magnitude
+
+    return max(numbers, key=rank) if greatest else min(numbers, key=rank)
+
+
 _ON_DOUBLES: dict[Callable[..., int], Callable[[float, float], float]] = {
     add: operator.add,
     multiply: operator.mul,

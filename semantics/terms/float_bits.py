@@ -147,12 +147,6 @@ def canonical_nan(format: FloatFormat) -> Term:
     return const(format.nan or 0, format.width)
 
 
-def minimum(format: FloatFormat, a: Term, b: Term, *, greatest: bool = False) -> Term:
-    """The least of two numbers, or the greatest. -0 is below +0."""
-    a, b = (a, b) if a.id < b.id else (b, a)
-    return ite(before(format, a, b), *((b, a) if greatest else (a, b)))
-
-
 def either_sign(format: FloatFormat, bits: Term, when: Term, choice: Term) -> Term:
     """A float whose sign, where a condition holds, the sign bit of `choice` may flip."""
     return ite(when, bits ^ choice & format.sign_mask, bits) if format.has_minus_zero else bits

@@ -3,7 +3,22 @@
 from collections.abc import Callable
 
 from foldproof.semantics.terms import floats
-from foldproof.semantics.terms.bitvectors import concat, ctlz, eq, extract, ite, lshr, ne, shl, smax, ugt, umin, zext
+from foldproof.semantics.terms.bitvectors import (
+    concat,
+    ctlz,
+    eq,
+    extract,
+    ite,
+    lshr,
+    ne,
+    shl,
+    slt,
+    smax,
+    ugt,
+    ult,
+    umin,
+    zext,
+)
 from foldproof.semantics.terms.float_bits import canonical_nan, copy_sign, is_infinite, is_nan, is_negative, is_zero
 from foldproof.semantics.terms.float_formats import F16, F32, F64, F128, NEAREST, FloatFormat, Rounding
 from foldproof.semantics.terms.float_simplify import contains
@@ -22,6 +37,8 @@ def expand(term: Term) -> Term | None:
             nan = ite(is_nan(term.data, term.args[1]), term.args[1], nan)
         return ite(is_nan(term.data, a), nan, a)
     format = term.data[0]
+    if term.op == "fextreme":
+        return _extreme(a, term.args[1], *term.data)
     if term.op == "fconvert":
         return None if format in NATIVE and term.data[1] in NATIVE else _convert(a, *term.data)
     if term.op == "frem" and format.infinity and _is_whole_power_of_two(format, divisor := term.args[1]):
@@ -39,6 +56,15 @@ def expand(term: Term) -> Term | None:
     if term.op in ("frem", "fround"):
         return _convert(floats.arithmetic(term.op, wide, *operands, mode=term.data[1]), wide, format, NEAREST)
     return _through(wide, format, term.data[1], lambda mode: floats.arithmetic(term.op, wide, *operands, mode=mode))
+
+
+def _extreme(a: Term, b: Term, format: FloatFormat, greatest: bool, skips_nan: bool) -> Term:
+    a_first = ult(a, b) if format.is_scale else ite(is_negative(format, a & b), ugt(a, b), slt(a, b))
+    number = ite(a_first, *((b, a) if greatest else (a, b)))
+    a_is_nan, b_is_nan = is_nan(format, a), is_nan(format, b)
+    if skips_nan:
+        return ite(a_is_nan & b_is_nan, canonical_nan(format), ite(a_is_nan, b, ite(b_is_nan, a, number)))
+    return ite(a_is_nan | b_is_nan, canonical_nan(format), number)
 
 
 def _is_whole_power_of_two(format: FloatFormat, a: Term) -> bool:

@@ -128,6 +128,12 @@ def _round(args: Operands, width: int, data: Arithmetic) -> Term:
     return _built("fround", (a,), args, width, data)
 
 
+@rule("fextreme")
+def _extreme(args: Operands, width: int, data: tuple[FloatFormat, bool, bool]) -> Term:
+    a, b = ordered(*_stripped(data[0], args))
+    return floats.canonical(data[0], a) if a is b else _built("fextreme", (a, b), args, width, data)
+
+
 @rule("ffunction")
 def _function(args: Operands, width: int, data: tuple[FloatFormat, str, int]) -> Term:
     format, name, _ = data

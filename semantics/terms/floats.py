@@ -5,6 +5,7 @@ Floats are stored as bits. An operator ignores the bits of a NaN operand, and gi
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from foldproof.semantics.terms import float_arithmetic as concrete
 from foldproof.semantics.terms import float_functions
@@ -26,6 +27,8 @@ ARITHMETIC: dict[str, Callable[..., int]] = {
 """The operators whose operands and result have one format. Their data is the format and the rounding mode."""
 COSTLY = frozenset({*ARITHMETIC, "fconvert", "ffrom_int", "fto_int", "ffunction"})
 """The operators that are worth hiding from a solver."""
+CHEAP = frozenset({"any_nan", "fcanonical", "fextreme"})
+"""The operators that come down to comparing bits."""
 
 
 def _arithmetic(exact: Callable[..., int]) -> Meaning:
@@ -69,6 +72,7 @@ _MEANINGS: dict[str, Meaning] = {name: _arithmetic(exact) for name, exact in ARI
     "ffrom_int": _from_int,
     "fto_int": _to_int,
     "ffunction": _function,
+    "fextreme": lambda _, __, data: partial(concrete.extreme, *data),
     "any_nan": _any_nan,
     "fcanonical": lambda _, __, format: lambda a: format.nan if format.is_nan(a) else a,
 }
@@ -139,6 +143,11 @@ def fits_int(format: FloatFormat, a: Term, width: int, signed: bool) -> Term:
 def function(name: str, format: FloatFormat, *operands: Term) -> Term:
     """A function of `float_functions`: correctly rounded on constants, and uninterpreted to a solver."""
     return make("ffunction", operands, format.width, (format, name, operands[-1].width))
+
+
+def extreme(format: FloatFormat, a: Term, b: Term, *, greatest: bool, skips_nan: bool) -> Term:
+    """The least operand or the greatest, with -0 below +0. One NaN yields NaN, unless it is skipped."""
+    return make("fextreme", (a, b), format.width, (format, greatest, skips_nan))
 
 
 def any_nan(format: FloatFormat, a: Term, choice: Term) -> Term:

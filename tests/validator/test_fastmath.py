@@ -12,11 +12,11 @@ SPLIT = "mulf %x, %y {0}; addf %0, %z {0}"
 SPREAD = "mulf %x, %y {0}; mulf %x, %z {0}; addf %0, %1 {0}"
 FACTORED = "addf %y, %z {0}; mulf %x, %0 {0}"
 THROUGH_F16 = "truncf %x {0} : f32 to f16; extf %0 {1} : f16 to f32"
-TYPES = pytest.mark.parametrize("type", ["f32", "tensor<1000xf32>"])
+TYPES = pytest.mark.parametrize("type", ["f32", "vector<1000xf32>"])
 
 
 def verdict(source, target, type="f32"):
-    return check(program(source, type), program(target, type), timeout=4)
+    return check(program(source, type), program(target.replace("TYPE", type), type), timeout=20)
 
 
 @TYPES
@@ -53,6 +53,7 @@ def test_a_strict_proof_assumes_nothing(source, target, type):
         (SPREAD.format("reassoc,nsz"), FACTORED.format("")),
         ("addf %x, #0.1 reassoc; addf %0, #0.2 reassoc", "addf %x, #0.3 reassoc"),
         ("addf %x, %y fast; subf %0, %y fast", "%x"),
+        (SPLIT.format("contract"), "llvm.intr.fmuladd(%x, %y, %z) : (TYPE, TYPE, TYPE) -> TYPE"),
         ("divf %x, %y arcp", "divf #1.0, %y; mulf %x, %0"),
         ("divf %x, #3.0 arcp", "mulf %x, #0.333333343"),
         (

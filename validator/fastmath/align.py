@@ -28,6 +28,8 @@ class Alignment:
     def __init__(self, target: Sequence[Term], check_time: Callable[[], None]) -> None:
         self._theirs = dict.fromkeys(t.subterms(target))
         self._check_time = check_time
+        self._may_fuse = any(term.op == "ite" and "fma" in _operators(term.args) for term in self._theirs)
+        """Whether the target leaves a fusion open, as `fmuladd` does. A twin is then only half of the match."""
         self._their_flags: dict[tuple[str, object], dict[frozenset[str], None]] = defaultdict(dict)
         for term in self._theirs:
             if term.op == "frelaxed":
@@ -40,7 +42,7 @@ class Alignment:
     def rewritten(self, terms: Sequence[Term]) -> list[Term]:
         """Inner expressions are matched first, since they are the leaves of outer ones."""
         twinned = self._twinned(terms)
-        if not any(map(self._is_ours, t.subterms(twinned))):
+        if not self._may_fuse and not any(map(self._is_ours, t.subterms(twinned))):
             return twinned
         terms = list(terms)
         while True:
@@ -115,17 +117,21 @@ class Alignment:
             found = (offered.get(forms.of(term)) for forms in (exact, rounded) if forms.of(term))
             match = next((match for match in found if match is not None), None)
             if match is not None:
-                matches[term] = match = next(iter(self._twins(term)), match)
+                matches[term] = match = match if match.op == "ite" else next(iter(self._twins(term)), match)
                 for flag in flags & _POISONS.keys():
                     matches |= _widened(_POISONS[flag], format, term, t.subterms([match], theirs.opens))
         return matches
+
+
+def _operators(terms: Sequence[Term]) -> list[str]:
+    return [operation_of(term)[0] for term in terms]
 
 
 def _widened(
     test: Callable[[FloatFormat, Term], Term], format: FloatFormat, old: Term, steps: list[Term]
 ) -> dict[Term, Term]:
     """A rewritten expression keeps `nnan` or `ninf` on each new step, so a test of its result covers them all."""
-    before, after = test(format, old), t.any_of(test(format, step) for step in steps)
+    before, after = test(format, old), t.any_of(test(format, step) for step in steps if step.width == format.width)
     if before.value is not None:
         return {}
     return {before.args[0]: ~after} if before.op == "not" else {before: after}

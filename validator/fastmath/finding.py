@@ -5,19 +5,20 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import Model, Term
+from foldproof.semantics.terms import Term
 from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact, strict
 from foldproof.semantics.values import Scalar, Shaped
 from foldproof.validator.fastmath.align import Alignment
 from foldproof.validator.fastmath.forms import operation_of
+from foldproof.validator.reductions import unordered
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.compare import Comparison
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem, compare, pose
 from foldproof.validator.refinement.search import ask, search
-from foldproof.validator.refinement.shrink import simpler
 from foldproof.validator.result import Result
 
 ASSUMPTION = "float expressions were rewritten as the source's fast-math flags, or its unordered reductions, permit"
@@ -29,7 +30,8 @@ _ROUNDS = "no rewrite that the source's fast-math flags permit was found to give
 
 def judge(pair: Pair, execution: Execution) -> Result:
     comparison = compare(execution)
-    alignment = Alignment(_target_terms(execution, comparison), execution.world.check_time)
+    target = _target_terms(execution, comparison)
+    alignment = Alignment(target, execution.world.check_time)
     dropped = _pose(execution, comparison, alignment.dropped)
     rewritten = dropped if dropped.goal is t.FALSE else _pose(execution, comparison, alignment.rewritten)
     answer = search(rewritten, _part(pair, 0.6).budget)
@@ -47,39 +49,17 @@ def judge(pair: Pair, execution: Execution) -> Result:
     if not execution.source.run.relaxed:
         result = finding.judge(pair, execution, plain)
         return Result("", "unknown", _GAINED) if result.verdict in ("proved", "bounded", "vacuous") else result
-    return _exact_difference(pair, execution, replace(plain, goal=plain.goal & _free_of_rounding(dropped.goal))) or (
-        finding.undecided(execution, answer.reason if answer.status == "unknown" else _ROUNDS)
+    return (
+        unordered.judge(pair, execution, target, partial(_pose, execution, comparison))
+        or _exact_difference(pair, execution, replace(plain, goal=plain.goal & _free_of_rounding(dropped.goal)))
+        or finding.undecided(execution, answer.reason if answer.status == "unknown" else _ROUNDS)
     )
 
 
 def _exact_difference(pair: Pair, execution: Execution, problem: Problem) -> Result | None:
-    if execution.source.run.opaque or execution.target.run.opaque:
-        return None
-    answer = search(problem, _part(pair, 0.3).budget)
-    if answer.model is None:
-        return None
-    small = simpler(problem, execution.world, answer, pair.budget) if pair.options.explain else answer.model
-    for model in (_uniform(problem, small), small, answer.model):
-        result = finding.refutation(pair, model, answer.method)
-        if result.verdict == "refuted":
-            return result
-    return None
-
-
-def _uniform(problem: Problem, model: Model) -> Model:
-    """The elements that the difference does not read take the value of one that it does, so that they do not round."""
-    reads = [term for term in t.subterms([problem.goal], _outside_folds) if term.op == "apply"]
-    tables: dict[str, t.Table] = {}
-    for read in reads:
-        value, *index = model.values([read, *read.args])
-        table = tables.setdefault(read.data, t.Table(default=value))
-        if value != table.default:
-            table.entries[tuple(index)] = value
-    return Model(model.tables | tables)
-
-
-def _outside_folds(term: Term) -> bool:
-    return term.op != "fold"
+    """Ask a solver for inputs on which nothing rounds, when small numbers have shown no difference."""
+    result = finding.judge(_part(pair, 0.3), execution, problem)
+    return result if result.verdict == "refuted" else None
 
 
 def _part(pair: Pair, share: float) -> Pair:
@@ -99,7 +79,11 @@ def _target_terms(execution: Execution, comparison: Comparison) -> list[Term]:
 def _pose(execution: Execution, comparison: Comparison, change: Callable[[Sequence[Term]], list[Term]]) -> Problem:
     """The problem after one change to all of its terms."""
     run = execution.source.run
-    terms = [run.cut_off, *(condition.holds for condition in (*run.ub, *comparison.failures))]
+    terms = [
+        run.cut_off,
+        *(condition.holds for condition in run.ub),
+        *(failure.holds for failure in comparison.failures),
+    ]
     for match in comparison.matches:
         terms += [match.when, match.source.bits, match.source.poison, match.target.bits, match.target.poison]
     new = dict(zip(terms, change(terms), strict=True))
@@ -115,7 +99,7 @@ def _pose(execution: Execution, comparison: Comparison, change: Callable[[Sequen
 def _free_of_rounding(goal: Term) -> Term:
     """This only steers the search. Whether a counterexample counts is settled when it is replayed."""
     conditions = []
-    for term in t.subterms([goal], _outside_folds):
+    for term in t.subterms([goal], lambda term: term.op != "fold"):
         op, data = operation_of(term)
         if op in ROUNDING - {"ffunction"}:
             conditions.append(is_exact(op, term.args, term.width, data))

@@ -62,8 +62,9 @@ class Forms:
             return False
         if is_negation(self.format, term):
             return True
-        if term.op == "ite":  # The source may leave alone the sign of a zero that `nsz` frees.
-            return self._is_source and is_free_zero(self.format, term)
+        if term.op == "ite":
+            # The source may leave alone the sign of a zero that `nsz` frees. The target may fuse, or not, as it likes.
+            return is_free_zero(self.format, term) if self._is_source else self._is_open(term)
         op, data = operation_of(term)
         return op in self._operators and data == (self.format, NEAREST) and self._is_open(term)
 
@@ -83,7 +84,7 @@ class Forms:
     def _operation(self, term: Term) -> Form:
         op, (a, b, *rest) = operation_of(term)[0], [self._known[arg] for arg in term.args]
         if op == "ite":
-            return rest[0]
+            return rest[0] if self._is_source or b == rest[0] else _factor(term)
         if op == "xor":
             return self._times(a, frozenset({(_ONE, Fraction(-1))}))
         if op == "fadd":
@@ -135,7 +136,7 @@ class Forms:
         if not self.rounds:
             return value
         bits = self.format.round_ratio(*value.as_integer_ratio())
-        return (_number(self.format, bits) if self.format.is_finite(bits) else 0) or value
+        return (_number(self.format, bits) or value) if self.format.is_finite(bits) else value
 
 
 def _number(format: FloatFormat, bits: int) -> Fraction:

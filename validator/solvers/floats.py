@@ -59,7 +59,7 @@ def translate(term: Term, script: Script) -> str | None:
 
 
 def _is_float_operator(term: Term) -> bool:
-    return term.op in floats.COSTLY or term.op in ("any_nan", "fcanonical")
+    return term.op in floats.COSTLY or term.op in floats.CHEAP
 
 
 def _included(term: Term, script: Script) -> str:

@@ -96,26 +96,19 @@ def cmpf(this: FloatOp, a: Term, b: Term) -> Term:
     return list(PREDICATES.values())[number](this.format, a, b)
 
 
-def extreme(format: FloatFormat, a: Term, b: Term, *, greatest: bool) -> Term:
-    """NaN if either operand is."""
-    a, b = float_bits.strip_nan(format, a), float_bits.strip_nan(format, b)
-    number = float_bits.minimum(format, a, b, greatest=greatest)
-    return a if a is b else t.ite(float_bits.unordered(format, a, b), float_bits.canonical_nan(format), number)
-
-
 def extreme_number(this: FloatOp, a: Term, b: Term, *, greatest: bool) -> Term:
     """One NaN yields the other operand, and zeros of opposite sign yield either."""
     format = this.format
-    a, b = sorted((float_bits.strip_nan(format, a), float_bits.strip_nan(format, b)), key=lambda term: term.id)
-    number = float_bits.minimum(format, a, b, greatest=greatest)
-    if "nsz" not in this.flags:
-        opposite_zeros = float_bits.both_zero(format, a, b) & t.ne(a, b)
-        number = float_bits.either_sign(format, number, opposite_zeros, this.run.choice(format.width))
-    return t.ite(float_bits.is_nan(format, a), b, t.ite(float_bits.is_nan(format, b), a, number))
+    number = floats.extreme(format, a, b, greatest=greatest, skips_nan=True)
+    if "nsz" in this.flags:
+        return number
+    a, b = float_bits.strip_nan(format, a), float_bits.strip_nan(format, b)
+    opposite_zeros = t.eq(a | b, format.sign_mask) & t.ne(a, b)
+    return float_bits.either_sign(format, number, opposite_zeros, this.run.choice(format.width))
 
 
-float_op("arith.minimumf")(lambda this, a, b: extreme(this.format, a, b, greatest=False))
-float_op("arith.maximumf")(lambda this, a, b: extreme(this.format, a, b, greatest=True))
+float_op("arith.minimumf")(lambda this, a, b: floats.extreme(this.format, a, b, greatest=False, skips_nan=False))
+float_op("arith.maximumf")(lambda this, a, b: floats.extreme(this.format, a, b, greatest=True, skips_nan=False))
 float_op("arith.minnumf")(lambda this, a, b: extreme_number(this, a, b, greatest=False))
 float_op("arith.maxnumf")(lambda this, a, b: extreme_number(this, a, b, greatest=True))
 

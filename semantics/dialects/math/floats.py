@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 
-from foldproof.semantics.dialects.arith.floats import extreme
 from foldproof.semantics.floating import FloatOp, float_op
-from foldproof.semantics.terms import Term, float_bits
+from foldproof.semantics.terms import Term, float_bits, floats
 from foldproof.semantics.terms.float_formats import FloatFormat, Rounding
 
 
@@ -36,7 +35,8 @@ def fma(this: FloatOp, a: Term, b: Term, c: Term) -> Term:
 @float_op("math.clampf")
 def clampf(this: FloatOp, a: Term, low: Term, high: Term) -> Term:
     this.run.poison_if(float_bits.less(this.format, high, low), "the lower bound is above the upper one")
-    return extreme(this.format, extreme(this.format, a, high, greatest=False), low, greatest=True)
+    below = floats.extreme(this.format, a, high, greatest=False, skips_nan=False)
+    return floats.extreme(this.format, below, low, greatest=True, skips_nan=False)
 
 
 def rounding(name: str, mode: Rounding) -> None:

@@ -190,3 +190,12 @@ def test_a_remainder_by_a_power_of_two_needs_no_remainder(format):
         evaluate = evaluator(simpler, [x])
         for a in every(format, 50):
             assert evaluate(a) == concrete.remainder(format, MODES[0], a, divisor)
+
+
+@pytest.mark.parametrize("format", [F4, F32, FNUZ, FORMATS["f8E8M0FNU"], FORMATS["f80"]], ids=str)
+def test_minima_and_maxima_by_hand(format):
+    x, y = variables(format, 2)
+    for greatest, skips_nan in itertools.product((False, True), repeat=2):
+        by_hand = evaluator(expand(floats.extreme(format, y, x, greatest=greatest, skips_nan=skips_nan)), [x, y])
+        for a, b in rows(format, 2, 60):
+            assert by_hand(a, b) == concrete.extreme(format, greatest, skips_nan, a, b), (hex(a), hex(b))
