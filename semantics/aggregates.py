@@ -1,9 +1,10 @@
 """The arrays and structs of llvm and spirv, and values that are made of a list of others."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from math import gcd
+from typing import TypeVar
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
@@ -12,7 +13,9 @@ from foldproof.semantics.ir.reader import read_type
 from foldproof.semantics.ir.types import OtherType, Type, VectorType
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import Term
-from foldproof.semantics.values import Index, Record, Scalar, Shaped, Value, either
+from foldproof.semantics.values import Index, Record, Scalar, Shaped, Value, count, either, linearize
+
+T = TypeVar("T")
 
 MAX_MEMBERS = 1 << 16
 """The most values that an aggregate may hold, over all its levels."""
@@ -117,16 +120,20 @@ def piece(value: Shaped, position: Index) -> Shaped:
 
 def nth(position: Term, pieces: Sequence[Value], index: Index = ()) -> Scalar:
     """An element of the piece at a position. Past the end it is that of the last piece."""
+    return _pick(position, pieces, lambda part: element_at(part, index))
+
+
+def _pick(position: Term, items: Sequence[T], element: Callable[[T], Scalar]) -> Scalar:
     if position.value is not None:
-        return element_at(pieces[min(position.value, len(pieces) - 1)], index)
+        return element(items[min(position.value, len(items) - 1)])
 
     def among(low: int, high: int) -> Scalar:
         middle = (low + high) // 2
         if middle == low:
-            return element_at(pieces[low], index)
+            return element(items[low])
         return either(t.ult(position, middle), lambda: among(low, middle), lambda: among(middle, high))
 
-    return among(0, len(pieces))
+    return among(0, len(items))
 
 
 def stacked(shape: Index, pieces: Sequence[Value]) -> Shaped:
@@ -134,18 +141,31 @@ def stacked(shape: Index, pieces: Sequence[Value]) -> Shaped:
     return Shaped(shape, lambda index: nth(index[0], pieces, index[1:]))
 
 
+def listed(run: Run, type: Type, elements: Sequence[Value]) -> Shaped:
+    """The value of a type with these elements, in row-major order."""
+    shape, width = shape_of(run, type), run.index_width
+    if count(shape) != len(elements):
+        raise InputError(f"{run.op.name} gives {len(elements)} elements for a {type}", run.op.span)
+    return Shaped(shape, lambda index: nth(linearize(index, shape, width), elements))
+
+
 def shuffled(run: Run, a: Shaped, b: Shaped, mask: Sequence[int]) -> Shaped:
     """The rows that a mask names, of one vector followed by another. -1 gives poison, and a 0-D vector is one row."""
     sizes = [vector.shape[0].value if vector.rank else 1 for vector in (a, b)]
     if sizes[0] is None or sizes[1] is None:
         raise Unsupported(f"{run.op.name} on scalable vectors")
-    if not mask or not all(-1 <= number < sizes[0] + sizes[1] for number in mask):
+    if not mask or min(mask) < -1 or max(mask) >= sizes[0] + sizes[1]:
         raise InputError(f"the mask of {run.op.name} is out of range", run.op.span)
-    rows = []
-    for number in mask:
-        vector, row = (a, max(number, 0)) if number < sizes[0] else (b, number - sizes[0])
-        rows.append(piece(vector, (run.index(row),)[: vector.rank]).poisoned(t.const(number < 0, 1)))
-    return stacked((run.index(len(mask)), *a.shape[1:]), rows)
+    first, width = sizes[0], run.index_width
+
+    def row(number: int, inner: Index) -> Scalar:
+        vector, position = (a, max(number, 0)) if number < first else (b, number - first)
+        element = vector.at((t.const(position, width), *inner)[: vector.rank])
+        return element.poisoned(t.TRUE) if number < 0 else element
+
+    return Shaped(
+        (run.index(len(mask)), *a.shape[1:]), lambda index: _pick(index[0], mask, lambda number: row(number, index[1:]))
+    )
 
 
 def rebitcast(run: Run, value: Value, type: Type) -> Value:

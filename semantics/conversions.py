@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from math import prod
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.aggregates import element_at, members, piece, stacked
+from foldproof.semantics.aggregates import element_at, listed, members, piece, stacked
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.types import (
@@ -18,7 +19,7 @@ from foldproof.semantics.ir.types import (
     element_of,
 )
 from foldproof.semantics.run import Run
-from foldproof.semantics.values import Index, Record, Scalar, Shaped, Value
+from foldproof.semantics.values import Index, Record, Scalar, Shaped, Value, indices
 
 Conversion = Callable[[Run, Value], Value]
 
@@ -34,7 +35,17 @@ def conversion(old: Type, new: Type) -> Conversion | None:
     """How a value of one type is one of another, if both hold the same bits in a layout that a lowering fixes."""
     if old == new:
         return lambda run, value: value
-    rules = (_same_bits, _unit_axes, _to_halves, _from_halves, _to_array, _from_array, _memberwise)
+    rules = (
+        _same_bits,
+        _unit_axes,
+        _to_halves,
+        _from_halves,
+        _to_array,
+        _from_array,
+        _to_flat,
+        _from_flat,
+        _memberwise,
+    )
     return next(filter(None, (rule(old, new) for rule in rules)), None)
 
 
@@ -148,6 +159,26 @@ def _from_array(old: Type, new: Type) -> Conversion | None:
     if not each:
         return None
     return lambda run, value: stacked(shape_of(run, new), [each(run, row) for row in _fields(value)])
+
+
+def _is_flat(tensor: Type, array: Type) -> bool:
+    """A tensor of static shape is a spirv array of its elements, in row-major order."""
+    if not isinstance(tensor, TensorType) or not isinstance(array, OtherType) or array.name != "!spirv.array":
+        return False
+    size = prod(size or 0 for size in tensor.shape) if tensor.shape is not None else 0
+    types = members(array) or ()
+    return 0 < size == len(types) and types[0] == tensor.element
+
+
+def _to_flat(old: Type, new: Type) -> Conversion | None:
+    def flatten(run: Run, value: Value) -> Value:
+        return Record([element_at(value, index) for index in indices(shape_of(run, old))])
+
+    return flatten if _is_flat(old, new) else None
+
+
+def _from_flat(old: Type, new: Type) -> Conversion | None:
+    return (lambda run, value: listed(run, new, _fields(value))) if _is_flat(new, old) else None
 
 
 def _memberwise(old: Type, new: Type) -> Conversion | None:

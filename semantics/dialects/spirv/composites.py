@@ -1,9 +1,9 @@
 """spirv's arrays, structs, matrices and vectors, as containers."""
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.aggregates import member_at, members, shuffled, stacked, unknown_aggregate, with_member
+from foldproof.semantics.aggregates import listed, member_at, members, shuffled, unknown_aggregate, with_member
 from foldproof.semantics.errors import Unsupported
-from foldproof.semantics.inputs import shape_of, values_of
+from foldproof.semantics.inputs import values_of
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import VectorType
 from foldproof.semantics.registry import op
@@ -33,7 +33,7 @@ def construct(run: Run, op: Op, *parts: Value) -> Value:
     elements: list[Value] = []
     for part in parts:
         elements += map(part.at, indices(part.shape)) if isinstance(part, Shaped) else [part]
-    return stacked(shape_of(run, op.type), elements)
+    return listed(run, op.type, elements)
 
 
 @op("spirv.VectorShuffle")

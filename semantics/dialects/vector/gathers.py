@@ -1,16 +1,25 @@
 """Moving each lane of a vector to or from a place of its own along the last axis of a tensor or a memref."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.aggregates import stacked
 from foldproof.semantics.dialects.vector.masks import enclosing, selected
-from foldproof.semantics.dialects.vector.transfers import OUT_OF_BOUNDS, POISON_MASK, sizes_of, start, written
+from foldproof.semantics.dialects.vector.transfers import (
+    OUT_OF_BOUNDS,
+    POISON_INDEX,
+    POISON_MASK,
+    sizes_of,
+    start,
+    ub_at_some_lane,
+    written,
+)
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import poison_of
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.lanes import each_index
+from foldproof.semantics.lanes import each_index, tabulate
 from foldproof.semantics.memory import access
+from foldproof.semantics.reductions import reduce
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import Run
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, count, either, in_range, indices, same_index
@@ -21,15 +30,17 @@ class Places:
 
     def __init__(self, run: Run, op: Op, base: Value, offsets: Sequence[Value], steps: Shaped, mask: Shaped) -> None:
         self.run, self.base, self.steps, self.mask = run, base, steps, mask
-        self.start = start(run, op, op.operands[0].type, offsets)
+        self.start, poison = start(run, op, op.operands[0].type, offsets)
         ends = sizes_of(run, base)
         if not self.start or len(ends) != len(self.start):
             raise Unsupported(f"{op.name} on {op.operands[0].type}")
-        with each_index(run, steps.shape) as lane:
-            on = mask.at(lane)
-            run.ub_if(on.poison, POISON_MASK)
-            run.ub_if(on.bits & steps.at(lane).poison, "the index of a lane is poison")
-            run.ub_if(on.bits & ~in_range(self.position(lane), ends), OUT_OF_BOUNDS)
+        faults: dict[str, Callable[[Index], t.Term]] = {
+            POISON_MASK: lambda lane: mask.at(lane).poison,
+            POISON_INDEX: lambda lane: mask.at(lane).bits & (poison | steps.at(lane).poison),
+            OUT_OF_BOUNDS: lambda lane: mask.at(lane).bits & ~in_range(self.position(lane), ends),
+        }
+        for why, condition in faults.items():
+            ub_at_some_lane(run, steps.shape, condition, why)
 
     def position(self, lane: Index) -> Index:
         *leading, last = self.start
@@ -50,6 +61,8 @@ class Places:
         return Shaped(passthru.shape, element)
 
     def write(self, vector: Shaped) -> Value | None:
+        if count(vector.shape) is None:
+            return self._write_scalable(vector)
         lanes = _lanes(self.run, vector)
 
         def element(position: Index) -> Scalar:
@@ -59,6 +72,20 @@ class Places:
             return result
 
         return written(self.run, self.base, element, self.touches)
+
+    def _write_scalable(self, vector: Shaped) -> Value | None:
+        """The lanes cannot be listed, so each cell searches them."""
+        run, nothing = self.run, [Scalar(t.FALSE), Scalar(t.const(0, self.run.width(self.run.op.operands[0].type)))]
+
+        def search(position: Index) -> list[Scalar]:
+            def step(lane: Index, found: list[Scalar]) -> list[Scalar]:
+                hit = self.hits(lane, position)
+                return [Scalar(found[0].bits | hit), vector.at(lane).choose(hit, found[1])]
+
+            return reduce(run, vector.shape, nothing, step)
+
+        touched, elements = tabulate(run, sizes_of(run, self.base), search)
+        return written(run, self.base, elements.at, lambda position: touched.at(position).bits)
 
 
 def _lanes(run: Run, vector: Shaped) -> list[Index]:

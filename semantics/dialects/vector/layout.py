@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import prod
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.aggregates import element_at, nth, rebitcast, shuffled
+from foldproof.semantics.aggregates import element_at, listed, nth, rebitcast, shuffled
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.inputs import shape_of, vscale
 from foldproof.semantics.ir.attributes import DYNAMIC
@@ -231,8 +231,7 @@ def deinterleave(run: Run, op: Op, vector: Shaped) -> list[Value]:
 
 @op("vector.from_elements")
 def from_elements(run: Run, op: Op, *elements: Scalar) -> Value:
-    shape, width = shape_of(run, op.type), run.index_width
-    return Shaped(shape, lambda index: nth(linearize(index, shape, width), elements))
+    return listed(run, op.type, elements)
 
 
 @op("vector.to_elements")

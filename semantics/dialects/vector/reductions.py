@@ -13,14 +13,14 @@ from foldproof.semantics.floating import REDUCTION, computed, format_of, permitt
 from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.attributes import AffineMap, ArrayAttr, Attribute, OtherAttr
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.ir.types import I1, FloatType, Type, VectorType, element_of
+from foldproof.semantics.ir.types import I1, FloatType, Type, element_of
 from foldproof.semantics.lanes import tabulate
 from foldproof.semantics.reductions import reduce
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import TARGET, Run
 from foldproof.semantics.terms import Term
 from foldproof.semantics.terms.floats import strip_nan
-from foldproof.semantics.values import Index, Scalar, Shaped, Value, indices, poison
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, indices, poison
 
 ON_INTEGERS: dict[str, tuple[str, Callable[[int], Term]]] = {
     "add": ("addi", lambda width: t.const(0, width)),
@@ -197,13 +197,27 @@ def fma(run: Run, op: Op, *operands: Value) -> Any:
 def scan(run: Run, op: Op, vector: Shaped, initial: Shaped) -> list[Value]:
     """An inclusive scan does not use its initial value. The second result is the last slice of the first."""
     combiner, axis, inclusive = _combiner(run, op), op.integer("reduction_dim"), op.has("inclusive")
-    if not isinstance(op.type, VectorType) or not 0 <= axis < vector.rank or axis in op.type.scalable:
-        raise Unsupported(f"{op.name} along an axis that is scalable or missing")
+    if not 0 <= axis < vector.rank:
+        raise InputError(f"{op.name} has no axis {axis}", op.span)
+    size, zero = vector.shape[axis], run.index(0)
+
+    def element(outer: Index, step: Term) -> Scalar:
+        """What a step combines: an exclusive scan is an inclusive one of the initial value and all but the last."""
+        if inclusive:
+            return vector.at((*outer[:axis], step, *outer[axis:]))
+        return either(
+            t.eq(step, 0), lambda: initial.at(outer), lambda: vector.at((*outer[:axis], step - 1, *outer[axis:]))
+        )
+
+    def total(outer: Index, step: Term) -> Scalar:
+        return combiner.over([step], element(outer, zero), lambda at: element(outer, at[0] + 1))
 
     def totals(outer: Index) -> list[Scalar]:
-        elements = [vector.at(outer[:axis] + at + outer[axis:]) for at in indices([vector.shape[axis]])]
-        first, *rest = elements if inclusive else [initial.at(outer), *elements[:-1]]
-        return list(accumulate(rest, combiner.step, initial=first))
+        return list(accumulate((element(outer, step) for (step,) in indices([size])), combiner.step))
 
-    slices = tabulate(run, initial.shape, totals)
-    return [Shaped(vector.shape, lambda at: nth(at[axis], slices, at[:axis] + at[axis + 1 :])), slices[-1]]
+    if size.value is None:
+        result = tabulate(run, vector.shape, lambda at: total(at[:axis] + at[axis + 1 :], at[axis]))
+    else:
+        slices = tabulate(run, initial.shape, totals)
+        result = Shaped(vector.shape, lambda at: nth(at[axis], slices, at[:axis] + at[axis + 1 :]))
+    return [result, Shaped(initial.shape, lambda at: result.at((*at[:axis], size - 1, *at[axis:])))]

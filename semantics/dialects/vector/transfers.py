@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.aggregates import element_at
 from foldproof.semantics.dialects.vector.layout import stretched
 from foldproof.semantics.dialects.vector.masks import bounds_of, enclosing, selected
 from foldproof.semantics.errors import InputError, Unsupported
@@ -17,10 +18,21 @@ from foldproof.semantics.memory import access
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
-from foldproof.semantics.values import Index, Scalar, Shaped, Value, either
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, count, either, indices
 
 OUT_OF_BOUNDS = "a lane is out of bounds"
+POISON_INDEX = "an index is poison"
 POISON_MASK = "a lane of the mask is poison"
+SPELLED_OUT = 64
+"""Up to this many lanes, UB is stated for each, which spares a proof from guessing the lane."""
+
+
+def ub_at_some_lane(run: Run, shape: Index, condition: Callable[[Index], Term], why: str) -> None:
+    if (total := count(shape)) is not None and total <= SPELLED_OUT:
+        run.ub_if(t.any_of(map(condition, indices(shape))), why)
+    else:
+        with each_index(run, shape) as lane:
+            run.ub_if(condition(lane), why)
 
 
 @dataclass
@@ -55,20 +67,28 @@ class Window:
         sizes = enumerate(zip(position, self.ends, strict=True))
         return t.any_of(t.slt(at, 0) if axis in self.clipped else t.uge(at, size) for axis, (at, size) in sizes)
 
-    def check(self, run: Run) -> None:
+    def check(self, run: Run, poison: Term) -> None:
         """State the UB. Where the lanes that are on form a box, its first and last corners speak for all of them."""
         sizes = list(self.shape)
         boxes = [bounds for mask in self.masks if (bounds := bounds_of(run, mask))]
         if len(boxes) < len(self.masks) or (boxes and not self.axes):
-            with each_index(run, self.shape) as lane:
-                run.ub_if(t.any_of(self.mask_at(mask, lane).poison for mask in self.masks), POISON_MASK)
-                run.ub_if(self.is_on(lane) & self.is_outside(self.position(lane)), OUT_OF_BOUNDS)
+            ub_at_some_lane(
+                run,
+                self.shape,
+                lambda lane: t.any_of(self.mask_at(mask, lane).poison for mask in self.masks),
+                POISON_MASK,
+            )
+            ub_at_some_lane(run, self.shape, lambda lane: self.is_on(lane) & poison, POISON_INDEX)
+            ub_at_some_lane(
+                run, self.shape, lambda lane: self.is_on(lane) & self.is_outside(self.position(lane)), OUT_OF_BOUNDS
+            )
             return
         any_on = TRUE
-        for bounds, poison in boxes:
-            run.ub_if(poison, POISON_MASK)
+        for bounds, poison_mask in boxes:
+            run.ub_if(poison_mask, POISON_MASK)
             for axis, bound in zip(self.axes.values(), bounds, strict=True):
                 sizes[axis], any_on = t.smin(sizes[axis], bound), any_on & t.sgt(bound, 0)
+        run.ub_if(any_on & poison, POISON_INDEX)
         last = self.position(tuple(size - 1 for size in sizes))
         run.ub_if(any_on & (self.is_outside(self.offsets) | self.is_outside(last)), OUT_OF_BOUNDS)
 
@@ -133,20 +153,21 @@ def sizes_of(run: Run, base: Value) -> Index:
     return base.full_shape
 
 
-def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> Index:
-    """The index at which an access starts."""
+def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> tuple[Index, Term]:
+    """The index at which an access starts, and when that is poison."""
     if not isinstance(type, TensorType | MemRefType) or type.shape is None or len(offsets) != len(type.shape):
         raise InputError(f"{op.name} needs an index for each axis of a tensor or a memref", op.span)
     op.ignore("nontemporal")
     if op.integer("alignment", 1) > max(run.width(element_of(type)) // 8, 1):
         run.world.assumptions[f"the alignment stated on each {op.name} holds"] = None
-    return tuple(run.defined(offset, "an index") for offset in offsets)
+    parts = [element_at(offset, ()) for offset in offsets]
+    return tuple(part.bits for part in parts), t.any_of(part.poison for part in parts)
 
 
 def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type, *masks: Value | None) -> Window:
     """Without a permutation map, the vector lies along the last axes and must be in bounds."""
     whole = next(value.type for value in op.operands if not isinstance(value.type, VectorType))
-    first, shape, ends = (
+    (first, poison), shape, ends = (
         start(run, op, whole, offsets),
         shape_of(run, type),
         sizes_of(run, base),
@@ -169,7 +190,7 @@ def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type,
     axes |= {len(first) + axis: outer + axis for axis in range(inner)}
     given = [mask for mask in masks if isinstance(mask, Shaped)]
     window = Window(run.index(0), base, ends, shape, first + (run.index(0),) * inner, axes, clipped, given)
-    window.check(run)
+    window.check(run, poison)
     return window
 
 
