@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from foldproof.semantics.run import Run
 
 FEW = 16
-"""A condition on a shape with at most this many elements is spelled out for each of them."""
+"""A condition on a shape with at most this many elements is spelled out for each of them, if that takes few terms."""
+FEW_TERMS = 1000
 
 
 def lane(number: int, width: int) -> Term:
@@ -70,17 +71,18 @@ def each_index(run: Run, shape: Sequence[Term]) -> Iterator[Index]:
         run.path, run.depth = path, depth
         for conditions, start in zip((run.ub, run.doubts, run.obligations), known, strict=True):
             for condition in conditions[start:]:
-                condition.holds = path & somewhere(condition.holds, index, shape)
+                condition.holds = path & somewhere(condition.holds, index, shape, conditions is not run.obligations)
             conditions[start:] = [condition for condition in conditions[start:] if condition.holds is not FALSE]
 
 
-def somewhere(condition: Term, lanes: Index, shape: Sequence[Term]) -> Term:
+def somewhere(condition: Term, lanes: Index, shape: Sequence[Term], spell_out: bool = True) -> Term:
     """A condition on lanes, as one that holds for some index in range."""
-    used = set(lanes_in(condition))
+    terms = t.subterms([condition])
+    used = set(filter(is_lane, terms))
     axes = [axis for axis, variable in enumerate(lanes) if variable in used]
     others = t.all_of(t.ne(size, 0) for axis, size in enumerate(shape) if axis not in axes)
     variables, sizes = tuple(lanes[axis] for axis in axes), [shape[axis] for axis in axes]
-    if (total := count(sizes)) is not None and total <= FEW:
+    if (total := count(sizes)) is not None and spell_out and total <= FEW and total * len(terms) <= FEW_TERMS:
         return others & t.any_of(t.substitute([condition], binding(variables, at))[0] for at in indices(sizes))
     return others & in_range(variables, sizes) & condition
 

@@ -74,7 +74,7 @@ def on_elements(function: Semantics) -> Semantics:
         for value in values:
             if type(value) is Shaped:
                 return lift(run, values, lambda *elements: function(run, op, *elements))
-            if type(value) is not Scalar:
+            if not isinstance(value, Scalar):
                 raise Unsupported(f"{op.name} on a value of type {op.operands[values.index(value)].type}")
         return function(run, op, *values)
 

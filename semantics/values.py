@@ -68,7 +68,9 @@ class Scalar(Value):
         return self.bits.width
 
     def choose(self, condition: Term, other: Scalar) -> Scalar:
-        return Scalar(t.ite(condition, self.bits, other.bits), t.ite(condition, self.poison, other.poison))
+        if condition.value is not None:
+            return self if condition.value else other
+        return Chosen(condition, self, other)
 
     def poisoned(self, condition: Term) -> Scalar:
         return self if condition is FALSE else Scalar(self.bits, self.poison | condition)
@@ -78,6 +80,16 @@ class Scalar(Value):
 
     def __repr__(self) -> str:
         return f"Scalar({self.bits}, poison={self.poison})"
+
+
+class Chosen(Scalar):
+    """One of two scalars. It remembers which, so that a loop's summary can tell the cells that a trip leaves alone."""
+
+    __slots__ = ("condition", "otherwise", "then")
+
+    def __init__(self, condition: Term, then: Scalar, otherwise: Scalar) -> None:
+        super().__init__(t.ite(condition, then.bits, otherwise.bits), t.ite(condition, then.poison, otherwise.poison))
+        self.condition, self.then, self.otherwise = condition, then, otherwise
 
 
 def poison(width: int) -> Scalar:

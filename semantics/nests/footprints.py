@@ -1,6 +1,6 @@
 """Reading off a loop body's terms which cells it writes and reads, and which trip writes a given cell.
 
-What is found here about writes is a guess, which `summary` turns into a condition to be proved. The reads are complete.
+The trip that writes a cell is a guess, which `summary` turns into a condition to be proved. The rest is complete.
 """
 
 from __future__ import annotations
@@ -12,24 +12,27 @@ from foldproof.semantics.lanes import containing
 from foldproof.semantics.linear import as_sum, from_sum
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
 from foldproof.semantics.terms.traverse import rebuild
-from foldproof.semantics.values import Index, linearize
+from foldproof.semantics.values import Chosen, Index, Scalar, linearize
 
 _LINEAR = ("add", "sub", "not")
 
 
-def written(new: Term, old: Term) -> Term:
-    """When the new term is not simply the old one, passed through selections."""
-    known: dict[Term, Term] = {old: FALSE}
-    for term in t.subterms([new], lambda term: term.op == "ite" and term.width == new.width):
-        if term is not old:
-            selects = term.op == "ite" and term.width == new.width
-            known[term] = t.ite(term.args[0], known[term.args[1]], known[term.args[2]]) if selects else TRUE
-    return known[new]
+def written(new: Scalar, old: Scalar) -> tuple[Term, Scalar]:
+    """When the new scalar is not simply the old one, passed through selections, and what it is then."""
+    known: dict[Scalar, tuple[Term, Scalar]] = {}
 
+    def split(value: Scalar) -> tuple[Term, Scalar]:
+        if value.bits is old.bits and value.poison is old.poison:
+            return FALSE, value
+        if not isinstance(value, Chosen):
+            return TRUE, value
+        if value not in known:
+            (a, then), (b, otherwise) = split(value.then), split(value.otherwise)
+            what = then if b is FALSE else otherwise if a is FALSE else then.choose(value.condition, otherwise)
+            known[value] = t.ite(value.condition, a, b), what
+        return known[value]
 
-def conjuncts(condition: Term) -> list[Term]:
-    parts = t.subterms([condition], lambda term: term.op == "and")
-    return [term for term in parts if term.op != "and" and term is not TRUE]
+    return split(new)
 
 
 def assuming(facts: Sequence[Term], terms: Sequence[Term]) -> list[Term]:

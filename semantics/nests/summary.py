@@ -25,6 +25,8 @@ from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, in_range, same_index
 
 Body = Callable[[Term, list[Value]], list[Value]]
+Step = tuple[Term, Scalar]
+"""When a trip writes a cell, leaving out what is the same on each trip of a reduction, and what it writes."""
 
 
 class _Again(Exception):
@@ -38,7 +40,7 @@ class _Carried:
     cell: Index = ()
     """Variables for the cell under discussion."""
     after: Scalar = field(init=False)
-    """That cell after the trip."""
+    """What the trip puts in that cell, if it `wrote` there."""
     wrote: Term = TRUE
     owner: Term | None = None
 
@@ -63,10 +65,6 @@ class _Carried:
 
     def at(self, cell: Index, trip: Term, number: Term, *terms: Term) -> list[Term]:
         return t.substitute(terms, {**dict(zip(self.cell, cell, strict=True)), trip: number})
-
-    @property
-    def changed(self) -> Term:
-        return self.wrote | (self.after.poison ^ self.unknown(self.cell).poison)
 
 
 def summarize(run: Run, trips: Term, initial: list[Value], body: Body) -> list[Value] | None:
@@ -165,7 +163,7 @@ class _Summary:
                 self._require_never(~same_index(after.shape, item.shape))
                 after = after.at(item.cell)
             assert isinstance(after, Scalar)
-            item.after = after
+            item.wrote, item.after = footprints.written(after, item.unknown(item.cell)) if item.shape else (TRUE, after)
             self.by_name |= {item.name: item, f"{item.name}?": item}
         return run.ub[ub:] + run.doubts[doubts:]
 
@@ -177,16 +175,9 @@ class _Summary:
 
     def _classify(self) -> None:
         for item in self.carried.values():
-            if item.shape:
-                old = item.unknown(item.cell)
-                item.wrote = footprints.written(item.after.bits, old.bits)
-                ties = item.wrote if item.width > 1 else item.after.poison
-                if not footprints.tainted([ties] if item.width > 1 else [], self.by_name):
-                    item.owner = footprints.owner(ties, self.trip, item.cell, item.shape)
-                if item.owner is not None and footprints.tainted([item.owner], self.by_name):
-                    item.owner = None
-                if item.width == 1:
-                    item.wrote = item.after.bits ^ old.bits
+            owner = footprints.owner(item.wrote, self.trip, item.cell, item.shape) if item.shape else None
+            if owner is not None and not footprints.tainted([owner], self.by_name):
+                item.owner = owner
 
     def _oblige(self, conditions: Sequence[Condition]) -> None:
         trip = self.trip
@@ -194,35 +185,35 @@ class _Summary:
         for item in self.carried.values():
             matters = in_range(item.cell, item.shape)
             if item.owner is not None:
-                self._require_never(matters & t.ne(item.owner, trip) & item.changed)
+                self._require_never(matters & t.ne(item.owner, trip) & item.wrote)
                 matters &= t.eq(item.owner, trip)
-            own = dict.fromkeys((item.after.bits, item.after.poison), matters)
+            certain = t.all_of(part for part in t.conjuncts(item.wrote) if not footprints.tainted([part], self.by_name))
+            own = dict.fromkeys((item.after.bits, item.after.poison), matters & certain) | {item.wrote: matters}
             if item.owner is None and item.shape:
                 self._oblige_accumulated(item, own)
-            for term in own:
-                roots[term] = roots.get(term, FALSE) | matters
+            for term, guard in own.items():
+                roots[term] = roots.get(term, FALSE) | guard
         for use, guard in footprints.reads(roots, self.by_name):
             item = self.by_name[use.data]
             if item.owner is not None:
                 (writer,) = item.at(use.args, trip, trip, item.owner)
                 if (earlier := guard & t.ult(writer, trip)) is not FALSE:
-                    (changed,) = item.at(use.args, trip, writer, item.changed)
+                    (changed,) = item.at(use.args, trip, writer, item.wrote)
                     self._require_never(earlier & in_range(use.args, item.shape) & changed)
 
     def _oblige_accumulated(self, item: _Carried, roots: dict[Term, Term]) -> None:
         """Each read of the array in its own new value is of the cell itself, or of one that no earlier trip wrote."""
-        self._require_never(in_range(item.cell, item.shape) & ~t.all_of(self._fixed(item)) & item.changed)
         earlier = t.symbol(f"earlier trip of {item.name}", self.trip.width)
         for use, guard in footprints.reads(roots, {item.name, f"{item.name}?"}):
             if self._is_own(item, use.args):
                 self._require_never(guard & ~same_index(use.args, item.cell))
             else:
-                (changed,) = item.at(use.args, self.trip, earlier, item.changed)
+                (changed,) = item.at(use.args, self.trip, earlier, item.wrote)
                 self._require_never(guard & in_range(use.args, item.shape) & t.ult(earlier, self.trip) & changed)
 
     def _fixed(self, item: _Carried) -> list[Term]:
         """The parts of the condition for a write that are the same on each trip."""
-        parts = footprints.conjuncts(item.wrote)
+        parts = t.conjuncts(item.wrote)
         return [
             p for p in parts if not footprints.mentions(p, {self.trip}) and not footprints.tainted([p], self.by_name)
         ]
@@ -254,9 +245,12 @@ class _Summary:
             return [item]
         return [other for other in self.carried.values() if not other.shape]
 
-    def _step(self, item: _Carried) -> Scalar:
+    def _step(self, item: _Carried) -> Step:
         group = [] if item.owner is not None else self._group(item)
-        return Scalar(*self._real([item.after.bits, item.after.poison], group))
+        fixed = self._fixed(item) if group else []
+        varying = t.all_of(part for part in t.conjuncts(item.wrote) if part not in fixed)
+        when, *value = self._real([varying, item.after.bits, item.after.poison], group)
+        return when, Scalar(*value)
 
     def _so_far(self, item: _Carried) -> Scalar | Shaped:
         if item not in self.so_far:
@@ -267,7 +261,7 @@ class _Summary:
             raise Unsupported("arrays whose new values depend on each other")
         return value
 
-    def _after(self, trips: Term, steps: dict[_Carried, Scalar]) -> dict[_Carried, Scalar | Shaped]:
+    def _after(self, trips: Term, steps: dict[_Carried, Step]) -> dict[_Carried, Scalar | Shaped]:
         """The values after some number of trips."""
         scalars = [item for item in steps if not item.shape]
         values: dict[_Carried, Scalar | Shaped] = {}
@@ -283,12 +277,11 @@ class _Summary:
                 values[item] = Shaped(item.shape, element, item.before.invalid)
         return values
 
-    def _parallel(self, item: _Carried, step: Scalar, trips: Term) -> Callable[[Index], Scalar]:
+    def _parallel(self, item: _Carried, step: Step, trips: Term) -> Callable[[Index], Scalar]:
         assert item.owner is not None
-        inside = footprints.conjuncts(in_range(item.cell, item.shape))
-        ran, *new = footprints.assuming(
-            inside, [t.ult(item.owner, trips), *item.at(item.cell, self.trip, item.owner, step.bits, step.poison)]
-        )
+        inside = t.conjuncts(in_range(item.cell, item.shape))
+        when, *value = item.at(item.cell, self.trip, item.owner, step[0], step[1].bits, step[1].poison)
+        ran, *new = footprints.assuming(inside, [t.ult(item.owner, trips) & when, *value])
 
         def element(index: Index) -> Scalar:
             place = dict(zip(item.cell, index, strict=True))
@@ -298,12 +291,13 @@ class _Summary:
 
         return element
 
-    def _accumulated(self, item: _Carried, step: Scalar, trips: Term) -> Callable[[Index], Scalar]:
-        if item.wrote is FALSE and item.changed is FALSE:
+    def _accumulated(self, item: _Carried, step: Step, trips: Term) -> Callable[[Index], Scalar]:
+        if item.wrote is FALSE:
             return item.old
         fixed = self._fixed(item)
         touched = t.all_of(fixed)
-        step = Scalar(*footprints.assuming(fixed, [step.bits, step.poison]))
+        when, *value = footprints.assuming(fixed, [step[0], step[1].bits, step[1].poison])
+        step = when, Scalar(*value)
         result: Shaped = tabulate(self.run, item.shape, lambda index: self._reduced(trips, [item], [step], index)[0])
 
         def element(index: Index) -> Scalar:
@@ -312,13 +306,14 @@ class _Summary:
 
         return element
 
-    def _reduced(self, trips: Term, items: list[_Carried], steps: list[Scalar], cell: Index) -> list[Scalar]:
+    def _reduced(self, trips: Term, items: list[_Carried], steps: list[Step], cell: Index) -> list[Scalar]:
         def body(number: Index, state: list[Scalar]) -> list[Scalar]:
             names = {self.trip: number[0]}
             for item, value in zip(items, state, strict=True):
                 own = item.unknown(item.cell)
                 names |= {own.bits: value.bits, own.poison: value.poison, **dict(zip(item.cell, cell, strict=True))}
             names = {old: new for old, new in names.items() if old.value is None}
-            return [Scalar(*t.substitute([step.bits, step.poison], names)) for step in steps]
+            stepped = (t.substitute([when, value.bits, value.poison], names) for when, value in steps)
+            return [Scalar(*value).choose(when, old) for (when, *value), old in zip(stepped, state, strict=True)]
 
         return reduce(self.run, [trips], [item.old(cell) for item in items], body) if items else []
