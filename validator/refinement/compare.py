@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.effects import Event, Seen
@@ -21,6 +22,8 @@ from foldproof.validator.result import Kind
 
 SMALL = 64
 """Shapes with at most this many elements may be compared one element at a time."""
+UNROLLED = 1 << 12
+"""So may these, when a lowering has unrolled them and all but a few elements are then the same terms."""
 
 
 @dataclass(slots=True)
@@ -203,4 +206,9 @@ def _places(source: Shaped, target: Shaped) -> list[Index]:
     for axis, lane in enumerate(lanes):
         if lane in tested and (count([source.shape[other] for other in (*axes, axis)]) or SMALL + 1) <= SMALL:
             axes.append(axis)
-    return spelled_out(axes)
+    places = spelled_out(axes)
+    if tested and total is not None and total <= UNROLLED and any(map(terms_at, places)):
+        each = spelled_out(range(source.rank))
+        if next(islice(filter(terms_at, each), SMALL, None), None) is None:
+            return each
+    return places
