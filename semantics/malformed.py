@@ -28,4 +28,6 @@ def explain(meaning: Semantics, op: Op, operands: Sequence[Value], results: Sequ
         annotation = parameters[min(number, len(parameters) - 1)].annotation
         wanted = {part.rpartition(".")[2] for part in str(getattr(annotation, "__name__", annotation)).split(" | ")}
         if wanted <= _KINDS and wanted.isdisjoint(kind.__name__ for kind in type(value).__mro__):
-            raise InputError(f"operand {number} of {op.name} cannot be a {op.operands[number].type}", op.span) from None
+            raise InputError(
+                f"operand {number} of {op.name} cannot have the type {op.operands[number].type}", op.span
+            ) from None

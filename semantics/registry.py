@@ -72,7 +72,7 @@ def terminator(*names: str) -> None:
 def on_elements(function: Semantics) -> Semantics:
     def meaning(run: Run, op: Op, *values: Any) -> Any:
         for value in values:
-            if type(value) is Shaped:
+            if isinstance(value, Shaped):
                 return lift(run, values, lambda *elements: function(run, op, *elements))
             if not isinstance(value, Scalar):
                 raise Unsupported(f"{op.name} on a value of type {op.operands[values.index(value)].type}")

@@ -283,7 +283,7 @@ class Run:
         meaning = registry.SEMANTICS.get(op.name) or registry.find(op.name) or effects.opaque
         try:
             for operand in operands:
-                if type(operand) is Shaped and operand.invalid is not FALSE and op.name not in registry.FORWARDS:
+                if isinstance(operand, Shaped) and op.name not in registry.FORWARDS and meaning is not effects.opaque:
                     self._invalid |= operand.invalid
             results = as_values(meaning(self, op, *operands))
             if self._invalid is not outer[2]:

@@ -7,6 +7,7 @@ from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.loops import Unrolling
 from foldproof.semantics.run import Condition
 from foldproof.semantics.terms import Model
+from foldproof.validator.refinement.choices import is_source_choice
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem
 from foldproof.validator.refinement.search import search
@@ -46,9 +47,15 @@ def _wrong_summary(pair: Pair, execution: Execution) -> Op | None:
     proved = set()
     for (op, known), obligations in groups.items():
         goal = t.any_of(obligation.holds for obligation in obligations)
+        (goal,) = t.rewrite([goal], _for_any_choice)
         hazards = [condition.holds for condition in source.ub[:known]]
         problem = Problem(premise, hazards, goal, list(execution.world.costly_premises))
         if goal not in proved and search(problem, pair.budget).status != "unsat":
             return op
         proved.add(goal)
     return None
+
+
+def _for_any_choice(term: t.Term) -> t.Term:
+    """A summary must be right whatever the source chooses."""
+    return t.symbol(f"any {term.data}", term.width, term.args) if is_source_choice(term) else term

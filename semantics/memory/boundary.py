@@ -71,7 +71,7 @@ def unknown_memref(run: Run, type: MemRefType, origin: Origin) -> MemRef:
     if not unique and any(NOALIAS in attributes_of(other.op, "arg_attrs", origin.argument) for other in others):
         raise Unsupported("an argument that gains llvm.noalias")
     name = source.arguments[origin.argument].name
-    buffer = memory.add(Buffer(name, "argument", type.element, sizes, layout, cells, unique=unique))
+    buffer = memory.add(Buffer(name, "argument", type.element, sizes, layout, cells, unique=unique, space=type.space))
     memory.observed.append(buffer)
     if run.settings.aliased_inputs and not unique:
         memory.share(buffer)
@@ -101,19 +101,24 @@ def _ends(buffer: Buffer) -> tuple[t.Term, t.Term]:
 
 
 def add_mutable_globals(run: Run, scope: Scope) -> None:
-    """Any call may touch these, so they exist from the start. One that only one program has is private to it."""
+    """Any call may touch these, so they exist from the start. A private one may be in one program only."""
     for definition in scope.globals:
-        if "constant" not in definition.attributes:
-            name = symbol_name(definition) or ""
-            if all(name in function.scope.symbols for function in run.world.functions):
-                buffer = global_buffer(run, definition)
-                buffer.private = False
-                memory_of(run).observed.append(buffer)
-                if run.settings.aliased_inputs:
-                    memory_of(run).share(buffer)
-                run.world.hidden.setdefault(buffer.name, (TensorType(None, buffer.element), buffer.initial))
-            else:
-                global_buffer(run, definition)
+        if "constant" in definition.attributes:
+            continue
+        twins = [function.scope.symbols.get(symbol_name(definition) or "") for function in run.world.functions]
+        if all(twin and _kind_of(twin) == _kind_of(definition) for twin in twins):
+            buffer = global_buffer(run, definition)
+            buffer.private = False
+            memory_of(run).observed.append(buffer)
+            if run.settings.aliased_inputs:
+                memory_of(run).share(buffer)
+            run.world.hidden.setdefault(buffer.name, (TensorType(None, buffer.element), buffer.initial))
+        elif None in twins and definition.string("sym_visibility") == "private":
+            global_buffer(run, definition)
+
+
+def _kind_of(definition: Op) -> tuple[object, bool]:
+    return definition.attributes.get("type"), "constant" in definition.attributes
 
 
 def global_buffer(run: Run, definition: Op) -> Buffer:
@@ -133,7 +138,9 @@ def global_buffer(run: Run, definition: Op) -> Buffer:
         cells = constant(run, value, TensorType(type.shape, type.element))
     assert isinstance(cells, Shaped)
     layout = layout_of(run, type, shape, origin)
-    return memory.add(Buffer(name, "global", type.element, shape, layout, cells, read_only=read_only, private=True))
+    return memory.add(
+        Buffer(name, "global", type.element, shape, layout, cells, read_only=read_only, private=True, space=type.space)
+    )
 
 
 def convert_buffer(run: Run, value: Value, old: Type, new: Type, *, writable: bool = True) -> Value:

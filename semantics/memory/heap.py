@@ -73,7 +73,11 @@ class Memory:
         run = self.run
         buffer.base = run.symbol(f"base of {buffer.name}", run.index_width)
         for other in self.buffers.values():
-            if other is not buffer and other.base is not None and other.element == buffer.element:
+            if (
+                other is not buffer
+                and other.base is not None
+                and (other.element, other.space) == (buffer.element, buffer.space)
+            ):
                 if other.kind == buffer.kind == "global":
                     for a, b in ((buffer, other), (other, buffer)) if self.overlapping else ():
                         run.assume(t.uge(b.address(_origin_of(b)) - a.address(_origin_of(a)), _extent(a)))
@@ -112,6 +116,12 @@ class Memory:
         if buffer.neighbours and self.run.world.pick(ALIASING, (0, 1), complete=True):
             return buffer.neighbours
         return []
+
+    def is_same(self, a: Buffer, b: Buffer) -> Term:
+        """Whether two buffers are one allocation."""
+        if a.base is None or b.base is None or b not in self.overlaps(a):
+            return TRUE if a is b else FALSE
+        return t.eq(a.base, b.base)
 
     def locate(self, buffer: Buffer, address: Term) -> Located:
         return locate(self.run, buffer.shape, strided(buffer.layout), address)

@@ -33,6 +33,7 @@ class Buffer:
     initial: Shaped
     """Vector elements add their axes after those of `shape`."""
     read_only: bool = False
+    space: object = None
     base: Term | None = None
     """Where it starts, if it may overlap its `neighbours`."""
     neighbours: list[Buffer] = field(default_factory=list)

@@ -192,3 +192,9 @@ def test_verdicts_on_aliasing_views_agree_with_exhaustive_runs():
         verdicts.add(verdict := validate(*pair, Options(poison_inputs=False, timeout=60)).verdict)
         assert verdict == ("proved" if same else "refuted"), texts[2 * number : 2 * number + 2]
     assert verdicts == {"proved", "refuted"}
+
+
+@pytest.mark.parametrize(("visibility", "verdict"), [('"private"', "proved"), ("", "unsupported")])
+def test_only_a_private_global_may_go(visibility, verdict):
+    storing = f"%t = memref.get_global @t : {M}\n" + store("%x", "%t") + X
+    assert check(f(storing, around=f"memref.global {visibility} @t : {M} = uninitialized"), f(X)).verdict == verdict

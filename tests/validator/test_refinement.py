@@ -144,3 +144,26 @@ def test_what_is_shown_can_be_run(type, text):
 def test_a_bad_argument_is_refused(type, text):
     with pytest.raises(InputError, match="argument %x"):
         run(f(f"return %x : {type}", f"%x: {type}", type), text)
+
+
+def test_one_nan_cannot_match_a_different_one_in_each_lane():
+    def bits(first, second):
+        return f(
+            f"{first}\n{second}\n%r = arith.bitcast %w : vector<100xf32> to vector<100xi32>\nreturn %r : vector<100xi32>",
+            "%x: f32",
+            "vector<100xi32>",
+        )
+
+    early = bits("%v = arith.addf %x, %x : f32", "%w = vector.broadcast %v : f32 to vector<100xf32>")
+    late = bits("%v = vector.broadcast %x : f32 to vector<100xf32>", "%w = arith.addf %v, %v : vector<100xf32>")
+    assert check(late, early).verdict == "proved"
+    assert check(early, late).verdict == "refuted"
+
+
+def test_a_malformed_op_is_an_error_with_its_place():
+    malformed = f('%r = "memref.load"(%x) : (i8) -> i8\nreturn %r : i8')
+    result = check(malformed, constant(1))
+    assert (result.verdict, result.reason) == (
+        "error",
+        "test.mlir:2:1: operand 0 of memref.load cannot have the type i8",
+    )

@@ -39,7 +39,8 @@ def by_structure(pairs: Iterable[tuple[Term, Term]]) -> Guess:
         elif a.op == b.op and a.data == b.data and len(a.args) == len(b.args) and a.op not in ("ite", "any_nan"):
             pending += _aligned(a, b)
         elif a.op == "ite":
-            pending += zip(a.args[1:], b.args[1:] if b.op == "ite" and b.args[0] is a.args[0] else (b, b), strict=True)
+            parallel = b.op == "ite" and (b.args[0] is a.args[0] or _operators(a) == _operators(b))
+            pending += zip(a.args[1:], b.args[1:] if parallel else (b, b), strict=True)
             pending += [(a.args[0], b.args[0])] if b.op == "ite" else []
         elif a.op == "any_nan":
             pending += [(a.args[0], b.args[0] if b.op == "any_nan" else b), (a.args[1], b)]
@@ -48,9 +49,15 @@ def by_structure(pairs: Iterable[tuple[Term, Term]]) -> Guess:
     return guess
 
 
+def _operators(term: Term) -> list[str]:
+    return [arg.op for arg in term.args]
+
+
 def _aligned(a: Term, b: Term) -> Iterable[tuple[Term, Term]]:
     """Operands are ordered by age, so those of a commutative operator may have swapped."""
-    swapped = len(a.args) == 2 and (a.args[0] is b.args[1] or a.args[1] is b.args[0])
+    swapped = len(a.args) == 2 and (
+        a.args[0] is b.args[1] or a.args[1] is b.args[0] or _operators(a) == _operators(b)[::-1] != _operators(b)
+    )
     return zip(a.args, b.args[::-1] if swapped else b.args, strict=True)
 
 

@@ -49,6 +49,11 @@ class Match:
     is_float_element: bool = False
     event: Op | None = None
 
+    @property
+    def uses(self) -> int:
+        """For how many results a NaN choice here must serve: none for a float element, and several if at a lane."""
+        return 0 if self.is_float_element else 2 if any(part.value is None for part in self.index or ()) else 1
+
 
 class Comparison:
     """Collects what must match, and turns it into failures."""
@@ -135,11 +140,15 @@ class Comparison:
     def finish(self, context: Sequence[Term]) -> list[Failure]:
         """`context` holds every other term in which the source's choices matter."""
         free = nans.free_choices(
-            [(match.source.bits, match.is_float_element) for match in self.matches],
+            [(match.source.bits, match.uses) for match in self.matches],
             lambda: [
                 *context,
                 *(failure.holds for failure in self.failures),
-                *(term for match in self.matches for term in (match.when, match.source.poison)),
+                *(
+                    term
+                    for match in self.matches
+                    for term in (match.when, match.source.poison, match.target.bits, match.target.poison)
+                ),
             ],
         )
         for match in self.matches:

@@ -31,15 +31,15 @@ def _surface(root: Term) -> Iterator[Term]:
         pending += fresh
 
 
-def free_choices(results: Sequence[tuple[Term, bool]], others: Callable[[], list[Term]]) -> set[Term]:
-    """The NaN choices that nothing but a result depends on. Each result says whether it is a float element."""
+def free_choices(results: Sequence[tuple[Term, int]], others: Callable[[], list[Term]]) -> set[Term]:
+    """The NaN choices that nothing but a result depends on. Each result comes with its `Match.uses`."""
     uses: Counter[Term] = Counter()
     buried = []
-    for bits, is_element in results:
+    for bits, times in results:
         for term in _surface(bits):
             if term.op == "any_nan" and is_source_choice(term.args[1]):
                 choice = term.args[1]
-                uses[choice] += 0 if is_element else 1 if all(arg.value is not None for arg in choice.args) else 2
+                uses[choice] += times if all(arg.value is not None for arg in choice.args) else 2 * times
                 buried += [term.args[0], *choice.args]
             else:
                 buried += [arg for arg in term.args if arg not in _carriers(term)] if _carriers(term) else [term]

@@ -6,17 +6,18 @@ from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.memory import access
 from foldproof.semantics.memory.boundary import buffer_of
+from foldproof.semantics.memory.heap import memory_of
 from foldproof.semantics.memory.views import MemRef, whole
 from foldproof.semantics.registry import op
-from foldproof.semantics.run import Run
-from foldproof.semantics.terms import FALSE, Term
+from foldproof.semantics.run import SOURCE, Run
+from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Scalar, Shaped, Value, poison, same_index
 
 
 @op("bufferization.to_tensor")
 def to_tensor(run: Run, op: Op, memref: MemRef) -> Shaped:
     op.ignore("restrict")
-    if op.has("writable"):
+    if op.has("writable") and run.side == SOURCE:
         run.doubt_if(t.TRUE, "bufferization may write to the buffer of a writable tensor")
     return access.read(run, memref)
 
@@ -25,6 +26,8 @@ def to_tensor(run: Run, op: Op, memref: MemRef) -> Shaped:
 def to_buffer(run: Run, op: Op, tensor: Shaped) -> MemRef:
     buffer = buffer_of(run, tensor, memref_type(op.type, op))
     buffer.read_only = op.has("read_only")
+    if run.side == SOURCE:
+        run.doubt_if(t.TRUE, "the source's to_buffer need not copy, as it is taken to do")
     return whole(buffer)
 
 
@@ -66,19 +69,17 @@ def dealloc(run: Run, op: Op, *operands: Value) -> list[Value]:
     conditions = [run.defined(flag, "the condition") for flag in flags]
     for number, (memref, condition) in enumerate(zip(memrefs, conditions, strict=True)):
         earlier = t.any_of(
-            done & _same_buffer(memref, other) for other, done in zip(memrefs[:number], conditions, strict=False)
+            done & _same_buffer(run, memref, other) for other, done in zip(memrefs[:number], conditions, strict=False)
         )
-        frees = condition & ~earlier & ~t.any_of(_same_buffer(memref, other) for other in retained)
+        frees = condition & ~earlier & ~t.any_of(_same_buffer(run, memref, other) for other in retained)
         free(run, memref, frees)
     owned = (
-        t.any_of(c & _same_buffer(memref, other) for memref, c in zip(memrefs, conditions, strict=True))
+        t.any_of(c & _same_buffer(run, memref, other) for memref, c in zip(memrefs, conditions, strict=True))
         for other in retained
     )
     return [Scalar(condition) for condition in owned]
 
 
-def _same_buffer(a: MemRef, b: MemRef) -> Term:
-    result = FALSE
-    for x in a.views:
-        result |= t.any_of(x.when & y.when for y in b.views if x.buffer is y.buffer)
-    return result
+def _same_buffer(run: Run, a: MemRef, b: MemRef) -> Term:
+    memory = memory_of(run)
+    return t.any_of(x.when & y.when & memory.is_same(x.buffer, y.buffer) for x in a.views for y in b.views)

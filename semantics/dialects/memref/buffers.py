@@ -88,8 +88,7 @@ def free(run: Run, memref: MemRef, when: t.Term = TRUE) -> None:
             )
         memory.raise_flag(buffer.freed, view.when)
         for other in memory.overlaps(buffer):
-            assert other.base is not None and buffer.base is not None
-            memory.raise_flag(other.freed, view.when & t.eq(other.base, buffer.base))
+            memory.raise_flag(other.freed, view.when & memory.is_same(buffer, other))
 
 
 @op("memref.realloc")
@@ -112,7 +111,7 @@ def get_global(run: Run, op: Op) -> MemRef:
     if found is None or found[0].name != "memref.global":
         raise InputError(f"there is no global @{name.path[-1]}", op.span)
     if "constant" not in found[0].attributes and f"@{name.path[-1]}" not in memory_of(run).buffers:
-        raise Unsupported("a mutable global of another module")
+        raise Unsupported(f"the mutable global @{name.path[-1]}, which the two programs do not declare alike")
     return whole(global_buffer(run, found[0]))
 
 
