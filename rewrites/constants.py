@@ -172,7 +172,7 @@ class Compiler:
 
         operands = expr.args[:1] if head in FUNCTIONS and FUNCTIONS[head].shape == "resize" else expr.args
         values = [self.compute(arg) for arg in operands]
-        if head == "compute_all":
+        if head == "compute":
             return Scalar(t.TRUE)
         if "." in head or isinstance(self.types[operands[0]], FloatType):
             return self.apply(expr, values, stored(type))

@@ -57,9 +57,7 @@ def compile_time(rule: Rule, instance: Instance) -> Programs | None:
     if not risky:
         return None
     source, target = _Builder(rule, instance), _Builder(rule, instance)
-    work = Expr(
-        "compute_all", tuple(expr for expr in risky if expr is not rule.when) or (Expr("true"),), risky[-1].span
-    )
+    work = Expr("compute", tuple(expr for expr in risky if expr is not rule.when) or (Expr("true"),), risky[-1].span)
     whole = Expr("and", (rule.when, work), work.span) if rule.when else work
     target.types |= {part: I1 for part in (whole, work, *work.args) if part not in target.types}
     target.operand(whole)

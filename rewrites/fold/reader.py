@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from lark import Token, Tree
+from lark import Token
 from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 
@@ -87,8 +87,7 @@ class _LineReader(Transformer_NonRecursive[Token, Any]):
     def define(self, name: Token, *parts: Any) -> None:
         self.definitions[name] = list(map(str, parts[:-1])), parts[-1]
 
-    def statement(self, results: Tree[Any], value: Any) -> Statement:
-        names = tuple(name for group in results.children for name in group)
+    def statement(self, names: tuple[str, ...], value: Any) -> Statement:
         if isinstance(value, Expr):
             if len(names) != 1:
                 raise InputError("an expression has one result", self.line)
@@ -103,6 +102,9 @@ class _LineReader(Transformer_NonRecursive[Token, Any]):
             types or [],
             self.line,
         )
+
+    def results(self, *groups: list[str]) -> tuple[str, ...]:
+        return tuple(name for group in groups for name in group)
 
     def result(self, name: Token, count: Token | None) -> list[str]:
         if count is not None and not (count.isdigit() and 0 < int(count) <= MOST_RESULTS):

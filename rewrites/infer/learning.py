@@ -58,7 +58,7 @@ def _shortest(conditions: Sequence[Expr], accepted: list[tuple[int, ...]], unsee
 
     def convert(formula: Any) -> Expr:
         if formula in names:
-            return conditions[names.index(formula)]
+            return conditions[int(names.index(formula))]
         if isinstance(formula, Not):
             return negated(convert(formula.args[0]))
         ordered = sorted(formula.args, key=lambda arg: sorted(map(names.index, arg.free_symbols)))

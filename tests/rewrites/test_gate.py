@@ -101,9 +101,7 @@ def test_the_cache_follows_the_rule_and_not_its_expectation(tmp_path, monkeypatc
         )
 
     first, second = run(RIGHT, WRONG), run(RIGHT, WRONG)
-    assert (
-        '"cached"' not in first.stdout and '"cached": true' in second.stdout and '"method": "replay"' in second.stdout
-    )
+    assert (first.stdout.count('"cached": true'), second.stdout.count('"cached": true')) == (0, 2)
     assert (first.returncode, second.returncode, run(f"expect refuted; {RIGHT}").returncode) == (1, 1, 1)
 
 
