@@ -10,7 +10,7 @@ from foldproof.semantics.errors import Span
 from foldproof.semantics.ir.attributes import Attribute, DictAttr, OtherAttr
 from foldproof.semantics.ir.limits import MAX_CHARACTERS, MAX_NESTING
 from foldproof.semantics.ir.numbers import NUMBER
-from foldproof.semantics.ir.scanner import QUOTED, SUFFIX, WORD, Scanner
+from foldproof.semantics.ir.scanner import QUOTED, SKIPPED, SUFFIX, WORD, Scanner
 from foldproof.semantics.ir.types import OtherType, Type
 from foldproof.semantics.ir.words import name_of, number_attribute, scalar_type
 
@@ -31,7 +31,7 @@ _PLAIN_TYPE = re.compile(r"(?:\([\w<>?, ]*+\) -> )?+(?:\w++(?:<[\w?]++>)?+|\([\w
 _SCALAR_NUMBER = re.compile(rf"(-?(?:{NUMBER})) : ({_SCALAR.pattern})")
 _IN_BODY = re.compile(rf"{QUOTED}|\s++|[#!][A-Za-z_][\w$]*+(?![.<])")
 _PLACE = re.compile(rf"({QUOTED})(?::([0-9]{{1,9}})(?::([0-9]{{1,9}}))?)?|(#{SUFFIX})")
-_RESOURCE = re.compile(rf'//[^\n]*+|({WORD.pattern}|{QUOTED})\s*+(?::\s*+("0x[^"]*+"))?')
+_RESOURCE = re.compile(rf'//[^\n]*+|({WORD.pattern}|{QUOTED}?)\s*+(?::\s*+("0x[^"]*+"))?')
 _WHAT = {"type": "a type", "attribute": "an attribute", "dictionary": "'{'"}
 
 
@@ -50,7 +50,7 @@ def _terminals() -> dict[str, str]:
 
 def _resources(text: str) -> dict[str, str]:
     """The data in the `{-# … #-}` section, by name. It follows its uses, so it is read first."""
-    start = next((mark.end() for mark in re.finditer(rf"{QUOTED}|//[^\n]*+|(\{{-#)", text) if mark[1]), len(text))
+    start = next((mark.end() for mark in re.finditer(rf"{SKIPPED}|(\{{-#)", text) if mark[1]), len(text))
     return {name.strip('"'): data for name, data in _RESOURCE.findall(text, start) if data}
 
 

@@ -176,13 +176,14 @@ class Parser(LiteralReader):
             op.span = self.span(start)
             self._link(op, pieces[1::2], [line[1]] if line[1] else [], seen, start)
         else:
-            names = self._result_names()
+            groups = self._result_groups()
             name_start = self.pos
             draft = self._draft(start)
             op = draft.op
             op.span = self.span(start)
-            if names and len(names) != len(draft.result_types):
-                raise self.error(f"{op.name} has {len(draft.result_types)} results, not {len(names)}", start)
+            if groups and (named := sum(count for _, count in groups)) != len(draft.result_types):
+                raise self.error(f"{op.name} has {len(draft.result_types)} results, not {named}", start)
+            names = [f"{name}#{n}" if count > 1 else name for name, count in groups for n in range(count)]
             self._link(op, draft.operands, names, draft, start)
             verifier.verify(op)
             is_line = line and line.span(2) == (name_start, self.end) and pieces[1::2] == draft.operands
@@ -199,19 +200,18 @@ class Parser(LiteralReader):
         elif draft.result_types:
             op.results = [SSA("%_", type) for type in draft.result_types]
 
-    def _result_names(self) -> list[str]:
-        def group() -> list[str]:
+    def _result_groups(self) -> list[tuple[str, int]]:
+        """`%a, %b:2 =`, as each name with its number of results."""
+
+        def group() -> tuple[str, int]:
             name = self.take(_DEFINED, "a name such as %x")[0]
-            count = int(self.take(_COUNT, "a number of results")[0]) if self.accept(":") else 1
-            if count > len(self.text) - self.pos:
-                raise self.error("there are not that many results", self.end - 1)
-            return [name] if count == 1 else [f"{name}#{number}" for number in range(count)]
+            return name, int(self.take(_COUNT, "a number of results")[0]) if self.accept(":") else 1
 
         if not self.at("%"):
             return []
-        names = [name for names in self.separated(group) for name in names]
+        groups = self.separated(group)
         self.expect("=")
-        return names
+        return groups
 
     def _draft(self, start: int) -> _Draft:
         self.end = self.pos

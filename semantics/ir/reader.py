@@ -11,7 +11,7 @@ from foldproof.semantics.ir.attributes import Attribute
 from foldproof.semantics.ir.literals import LiteralReader
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.parser import NeedsTool, Parser
-from foldproof.semantics.ir.scanner import QUOTED, WORD, plain
+from foldproof.semantics.ir.scanner import QUOTED, SKIPPED, WORD, plain
 from foldproof.semantics.ir.symbols import faulty_functions, name_of
 from foldproof.semantics.ir.types import Type
 
@@ -21,7 +21,7 @@ _FUNCTION = re.compile(r'(?:\w++\.)?func\b(?!\.)|"\w++\.func"')
 _CUSTOM_NAME = re.compile(rf"[\w.\s]*+@({WORD.pattern}|{QUOTED})")
 _GENERIC_NAME = re.compile(rf"sym_name\s*+=\s*+({QUOTED})")
 _LANDMARK = re.compile(
-    rf"{QUOTED}|//[^\n]*+|\n[ \t]*+(?=(?P<function>{_FUNCTION.pattern})"
+    rf"{SKIPPED}|(?:\n|(?<=\}}))[ \t]*+(?=(?P<function>{_FUNCTION.pattern})"
     r'|(?P<other>[#!][\w$.]++\s*=|module\b|"?(?!func\.|scf\.|cf\.)\w++\.\w|\{-\#))|[{}]'
 )
 
@@ -135,7 +135,8 @@ class _ModuleReader(Parser):
         depth, end = 0, len(self.text)
         for mark in _LANDMARK.finditer(self.text, start):
             depth += (mark[0] == "{") - (mark[0] == "}")
-            if mark["function"] or (mark["other"] and depth <= 0) or (depth < 0 and block is not self._top):
+            is_next = mark["function"] or (mark["other"] and depth <= 0) or (depth < 0 and block is not self._top)
+            if is_next and mark.start() > start:
                 end = mark.start()
                 break
         found = _CUSTOM_NAME.match(self.text, start, end) or _GENERIC_NAME.search(self.text, start, end)

@@ -7,13 +7,15 @@ from itertools import accumulate
 from typing import TypeVar
 
 from foldproof.semantics.errors import InputError, Span
-from foldproof.semantics.ir.limits import MAX_CHARACTERS
+from foldproof.semantics.ir.limits import MAX_CHARACTERS, MAX_NESTING
 
 T = TypeVar("T")
 
 SUFFIX = r"(?:[0-9]++|[A-Za-z_$.-][A-Za-z0-9_$.-]*+)"
 """What follows `%` in the name of a value, or `^` in the name of a block."""
 QUOTED = r'"(?:[^"\\\n]++|\\.)*+"'
+SKIPPED = QUOTED + r"?|//[^\n]*+"
+"""What a search through the text must pass over: a string, closed or not, or a comment."""
 BLANK = re.compile(r"(?:[ \t\n]++|//[^\n]*+)*+")
 WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_$.]*+")
 _BRACKET = re.compile(rf'->|<=|[][<>(){{}}]|{QUOTED}|"')
@@ -97,6 +99,8 @@ class Scanner:
                 awaited.pop()
             elif mark in (")", "]", "}", '"'):
                 break
+            if len(awaited) > MAX_NESTING:
+                raise self.error(f"this '{self.text[start]}' is not closed within the limit of {MAX_NESTING} brackets")
             if not awaited:
                 self.advance(found.end())
                 return self.text[start + 1 : found.start()]

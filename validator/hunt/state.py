@@ -58,6 +58,8 @@ class State:
         finding.hits += 1
         if not any(known.explains(case) for known in finding.cases):
             finding.cases.append(case)
+            (folder / finding.folder).mkdir(parents=True, exist_ok=True)
+            (folder / finding.folder / f"also-{len(finding.cases)}.mlir").write_text(case.program, encoding="utf-8")
         if writeup.ops < finding.writeup.ops:
             finding.writeup = writeup
             writeup.write(folder / finding.folder)

@@ -193,6 +193,11 @@ def test_one_bad_function_does_not_stop_the_others(bad, wrapper):
     assert "@bad, which has an error" in parsed.broken[1].error.message
 
 
+def test_a_bad_function_does_not_stop_the_others_on_its_line():
+    parsed = read("func.func @a() { return %x : i8 }func.func @c() { x } func.func @b() { return }", "t")
+    assert [name_of(op) for op in parsed.module.regions[0].blocks[0].ops] == ["b"]
+
+
 def test_nesting_up_to_the_limit_is_read_printed_and_compared():
     def nest(depth):
         return "func.func @f(%c: i1) {" + "scf.if %c {" * (depth - 1) + "}" * (depth - 1) + "return }"
