@@ -1,7 +1,10 @@
-"""Float bit patterns for tests."""
+"""Float bit patterns and terms for tests."""
 
 import random
+from functools import partial
 
+from foldproof.semantics.terms import floats
+from foldproof.semantics.terms.term import make
 from foldproof.validator.solvers.floats import edge_floats
 
 
@@ -24,3 +27,10 @@ def rows(format, arity, count, seed=0):
     specials = [format.from_float(float(text)) for text in ("0", "-0", "1", "-1", "inf", "-inf", "nan")]
     corners = [(a, b, *generator.choices(specials, k=arity - 2)) for a in specials for b in specials]
     return corners + [tuple(generator.choices(values, k=arity)) for _ in range(count)]
+
+
+remainder, fma, square_root = (partial(floats.arithmetic, op) for op in ("frem", "fma", "fsqrt"))
+
+
+def function(name, format, *operands):
+    return make("ffunction", operands, format.width, (format, name, operands[-1].width))

@@ -57,6 +57,7 @@ def _to_int(width: int, _: int, data: tuple[FloatFormat, bool]) -> Callable[[int
 
 
 def _function(_: int, __: int, data: tuple[FloatFormat, str, int]) -> Callable[..., int]:
+    """A function of `float_functions`: correctly rounded on constants, and uninterpreted to a solver."""
     format, name, last_width = data
     if name == "fpowi":
         return lambda a, n: float_functions.value_of(name, format, a, to_signed(n, last_width))
@@ -100,18 +101,6 @@ def divide(format: FloatFormat, a: Term, b: Term) -> Term:
     return arithmetic("fdiv", format, a, b)
 
 
-def remainder(format: FloatFormat, a: Term, b: Term) -> Term:
-    return arithmetic("frem", format, a, b)
-
-
-def fma(format: FloatFormat, a: Term, b: Term, c: Term) -> Term:
-    return arithmetic("fma", format, a, b, c)
-
-
-def square_root(format: FloatFormat, a: Term) -> Term:
-    return arithmetic("fsqrt", format, a)
-
-
 def round_to_whole(format: FloatFormat, a: Term, mode: Rounding) -> Term:
     return arithmetic("fround", format, a, mode=mode)
 
@@ -138,11 +127,6 @@ def fits_int(format: FloatFormat, a: Term, width: int, signed: bool) -> Term:
     highest = const(format.round((low + (1 << width) << tiny) - 1, -tiny, "toward_zero"), format.width)
     inside = ~is_nan(format, a) & ~less(format, highest, a)
     return inside if format.is_scale else inside & ~less(format, a, lowest)
-
-
-def function(name: str, format: FloatFormat, *operands: Term) -> Term:
-    """A function of `float_functions`: correctly rounded on constants, and uninterpreted to a solver."""
-    return make("ffunction", operands, format.width, (format, name, operands[-1].width))
 
 
 def extreme(format: FloatFormat, a: Term, b: Term, *, greatest: bool, skips_nan: bool) -> Term:

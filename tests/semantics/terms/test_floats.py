@@ -5,7 +5,7 @@ import math
 from typing import get_args
 
 import pytest
-from float_samples import rows, samples
+from float_samples import fma, function, remainder, rows, samples, square_root
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import float_arithmetic as concrete
@@ -35,8 +35,8 @@ def evaluator(term, inputs):
 
     def evaluate(*values):
         known = constants | dict(zip(inputs, values, strict=True))
-        for part, function in steps:
-            known[part] = int(function(*[known[arg] for arg in part.args]))
+        for part, meaning in steps:
+            known[part] = int(meaning(*[known[arg] for arg in part.args]))
         return known[term]
 
     return evaluate
@@ -91,7 +91,7 @@ def identities(f):
         ("fadd", "fmul", "fdiv"), MODES[:2], (0.0, -0.0, 1, -1, 2, -0.25, 3, math.nan)
     ):
         yield lambda x, y, op=op, mode=mode, value=value: floats.arithmetic(op, f, x, constant(value), mode=mode)
-    for operation in (floats.add, floats.subtract, floats.multiply, floats.divide, floats.remainder):
+    for operation in (floats.add, floats.subtract, floats.multiply, floats.divide, remainder):
         yield lambda x, y, operation=operation: operation(f, bits.negate(f, y), bits.negate(f, x))
         yield lambda x, y, operation=operation: operation(f, constant(3), bits.negate(f, floats.any_nan(f, x, y)))
         yield through(F16, operation)
@@ -99,8 +99,8 @@ def identities(f):
     for limit in (1, f.largest, f.round(1, f.max_exponent), f.round(1, f.min_exponent)):
         yield lambda x, y, limit=limit: floats.divide(f, x, t.const(limit, f.width))
     for power in (0, 1, 2, -1):
-        yield lambda x, y, power=power: floats.function("powf", f, x, constant(power))
-        yield lambda x, y, power=power: floats.function("fpowi", f, x, t.const(power, 8))
+        yield lambda x, y, power=power: function("powf", f, x, constant(power))
+        yield lambda x, y, power=power: function("fpowi", f, x, t.const(power, 8))
     for middle, last in itertools.product((F32, F16, F8, FNUZ), (f, F4, F64)):
         yield lambda x, y, a=middle, b=last: floats.convert(a, b, floats.convert(f, a, x, "upward"), "downward")
     for extend, signed, width in itertools.product((t.zext, t.sext), (False, True), (3, 4, 12)):
@@ -108,15 +108,15 @@ def identities(f):
             F8, f, floats.from_int(F8, e(t.zext(x, w), 20), s)
         )
     yield through(F32, lambda wide, x, y: floats.round_to_whole(wide, x, "upward"))
-    yield through(F32, lambda wide, x, y: floats.square_root(wide, x))
+    yield through(F32, lambda wide, x, y: square_root(wide, x))
     yield lambda x, y: floats.multiply(f, bits.absolute(f, x), bits.absolute(f, x))
-    yield lambda x, y: floats.fma(f, constant(1), x, y)
+    yield lambda x, y: fma(f, constant(1), x, y)
     yield lambda x, y: floats.round_to_whole(f, floats.round_to_whole(f, x, "upward"), "downward")
     yield lambda x, y: floats.any_nan(f, x, floats.any_nan(f, x, y))
     yield lambda x, y: floats.any_nan(f, bits.negate(f, floats.canonical(f, x)), y)
     yield lambda x, y: floats.add(f, bits.copy_sign(f, floats.any_nan(f, x, y), floats.any_nan(f, y, x)), y)
     yield lambda x, y: floats.add(f, bits.copy_sign(f, y, floats.any_nan(f, x, y)), y)
-    yield lambda x, y: floats.square_root(f, bits.absolute(f, floats.any_nan(f, x, y)))
+    yield lambda x, y: square_root(f, bits.absolute(f, floats.any_nan(f, x, y)))
 
 
 @pytest.mark.parametrize("format", [F4, F6, F8, FNUZ, FORMATS["f8E4M3FN"], BF16, FORMATS["f80"]], ids=str)
@@ -172,20 +172,20 @@ def halfway_points(format):
 
 @pytest.mark.parametrize("format", [format for format in SIGNED if format not in NATIVE], ids=str)
 def test_arithmetic_through_a_wider_format(format):
-    for (op, function), mode in itertools.product(floats.ARITHMETIC.items(), MODES[:2]):
+    for (op, exactly), mode in itertools.product(floats.ARITHMETIC.items(), MODES[:2]):
         operands = variables(
-            format, {concrete.fma: 3, concrete.square_root: 1, concrete.round_to_whole: 1}.get(function, 2)
+            format, {concrete.fma: 3, concrete.square_root: 1, concrete.round_to_whole: 1}.get(exactly, 2)
         )
         widened = evaluator(expand(floats.arithmetic(op, format, *operands, mode=mode)), operands)
         for row in rows(format, len(operands), 15)[-45:]:
-            assert widened(*row) == function(format, mode, *row), (op, mode, row)
+            assert widened(*row) == exactly(format, mode, *row), (op, mode, row)
 
 
 @pytest.mark.parametrize("format", [F8, F16, F64], ids=str)
 def test_a_remainder_by_a_power_of_two_needs_no_remainder(format):
     (x,) = variables(format, 1)
     for divisor in map(format.from_float, (1, -2, 128)):
-        simpler = expand(floats.remainder(format, x, t.const(divisor, format.width)))
+        simpler = expand(remainder(format, x, t.const(divisor, format.width)))
         assert all(term.op != "frem" for term in t.subterms([simpler]))
         evaluate = evaluator(simpler, [x])
         for a in every(format, 50):

@@ -4,7 +4,7 @@ import time
 from typing import get_args
 
 import pytest
-from float_samples import rows
+from float_samples import fma, function, remainder, rows, square_root
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import floats
@@ -17,11 +17,11 @@ MODES = get_args(Rounding)
 
 def operators(f):
     yield 2, lambda x, y: floats.subtract(f, x, y)
-    yield 2, lambda x, y: floats.remainder(f, x, y) if f.width <= 16 else x
+    yield 2, lambda x, y: remainder(f, x, y) if f.width <= 16 else x
     yield 2, lambda x, y: floats.any_nan(f, floats.multiply(f, x, y), y)
     yield 2, lambda x, y: floats.arithmetic("fdiv", f, x, y, mode="upward")
-    yield 3, lambda x, y, z: floats.fma(f, x, y, z)
-    yield 1, lambda x: floats.square_root(f, x)
+    yield 3, lambda x, y, z: fma(f, x, y, z)
+    yield 1, lambda x: square_root(f, x)
     yield 1, lambda x: floats.convert(f, F64, x)
     for mode in MODES:
         yield 1, lambda x, mode=mode: floats.round_to_whole(f, x, mode)
@@ -57,5 +57,5 @@ def test_translation_agrees_with_evaluation(solver, format, stride):
 
 def test_functions_and_wide_remainders_are_left_open():
     x, y = t.symbol("x", 64), t.symbol("y", 64)
-    for term in (floats.function("sin", F64, x), floats.remainder(F64, x, y)):
+    for term in (function("sin", F64, x), remainder(F64, x, y)):
         assert Script(t.eq(term, y)).abstracted == [term]
