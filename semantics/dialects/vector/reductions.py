@@ -68,7 +68,7 @@ class Combiner:
         self, space: Sequence[Term], total: Scalar, element: Callable[[Index], Scalar], mask: Shaped | None = None
     ) -> Scalar:
         def body(index: Index, state: list[Scalar]) -> list[Scalar]:
-            return [self.step(state[0], element(index), mask and mask.at(index))]
+            return [self.step(state[0], element(index), mask.at(index) if mask else None)]
 
         return reduce(self.run, space, [total], body)[0]
 
@@ -182,7 +182,7 @@ def outerproduct(run: Run, op: Op, a: Shaped, b: Value, totals: Shaped | None = 
     def element(index: Index) -> Scalar:
         product = combiner.apply("mul", a.at(index[:1]), element_at(b, index[1:]))
         if totals is not None:
-            return combiner.step(totals.at(index), product, mask and mask.at(index))
+            return combiner.step(totals.at(index), product, mask.at(index) if mask else None)
         return product if mask is None else selected(mask.at(index), product, poison(product.width))
 
     return tabulate(run, shape_of(run, op.type), element)

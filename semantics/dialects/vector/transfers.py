@@ -70,7 +70,7 @@ class Window:
     def check(self, run: Run, poison: Term) -> None:
         """State the UB. Where the lanes that are on form a box, its first and last corners speak for all of them."""
         sizes = list(self.shape)
-        boxes = [bounds for mask in self.masks if (bounds := bounds_of(run, mask))]
+        boxes = [box for mask in self.masks if (box := bounds_of(run, mask))]
         if len(boxes) < len(self.masks) or (boxes and not self.axes):
             ub_at_some_lane(
                 run,
