@@ -56,12 +56,23 @@ class Origin:
                 run.world.sizes[unknown] = None
             sizes.append(t.zext(unknown, width) if size is None else run.index(size))
         if len(sizes) > 1 and None in static:
-            total, overflow = sizes[0], FALSE
-            for part in sizes[1:]:
-                total, overflow = total * part, overflow | t.umul_overflow(total, part)
-            empty = t.any_of(t.eq(part, 0) for part in sizes)
-            run.world.costly_premises[empty | ~overflow & t.ult(total, 1 << (width - 2))] = None
+            run.world.costly_premises[~too_large(sizes)] = None
         return tuple(sizes)
+
+
+def too_large(sizes: Sequence[Term]) -> Term:
+    """Whether the product of the sizes that are not 0 reaches 2^(N-2)."""
+    total, overflow = t.const(1, sizes[0].width), FALSE
+    for size in sizes:
+        size = t.umax(size, t.const(1, size.width))
+        total, overflow = total * size, overflow | t.umul_overflow(total, size)
+    return overflow | t.uge(total, 1 << (total.width - 2))
+
+
+def within_limit(run: Run, sizes: Sequence[Term]) -> None:
+    """The source's buffers are no larger than inputs may be. The target's allocations never fail."""
+    if run.side == "source" and sizes and None in (getattr(run.op.type, "shape", None) or ()):
+        run.ub_if(too_large(sizes), "the buffer is too large to address")
 
 
 Maker = Callable[["Run", Any, Origin], Value]

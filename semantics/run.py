@@ -291,10 +291,12 @@ class Run:
             if op.attributes:
                 check_attributes(op)
             self.env.update(zip(op.results, results, strict=True))
-        except (TypeError, AttributeError, ValueError, IndexError, AssertionError):
+        except (TypeError, AttributeError, ValueError, IndexError, AssertionError) as fault:
             from foldproof.semantics.malformed import explain
 
-            explain(meaning, op, operands, results)
+            if not hasattr(fault, "__notes__"):  # Only the innermost op can be the malformed one.
+                fault.add_note(f"while executing {op.name} at {op.span}")
+                explain(meaning, op, operands, results)
             raise
         finally:
             if self.trace is not None and not self.depth and len(self.trace) < TRACE_LIMIT:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from foldproof.semantics import terms as t
 from foldproof.semantics.boundary import NOALIAS, attributes_of
 from foldproof.semantics.errors import InputError, Unsupported
-from foldproof.semantics.inputs import Origin, constant
+from foldproof.semantics.inputs import Origin, constant, too_large
 from foldproof.semantics.ir.attributes import Attribute, StridedLayout, TypeAttr, UnitAttr
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import MemRefType, TensorType, Type
@@ -32,9 +32,25 @@ def layout_of(run: Run, type: MemRefType, shape: Index, origin: Origin) -> Layou
         return run.symbol(f"{origin.name}.{name}", width, origin.args) if value is None else run.index(value)
 
     layout = Layout(part("offset", known.offset), tuple(part(f"stride{i}", s) for i, s in enumerate(known.strides)))
-    if run.world.model is None or count(shape) is None or layout.nesting(shape) is not None:
-        return layout
-    return _without_overlap(run, layout, known, shape)
+    if run.world.model is not None and count(shape) is not None and layout.nesting(shape) is None:
+        layout = _without_overlap(run, layout, known, shape)
+    if None in (known.offset, *known.strides):
+        run.world.costly_premises[_fits(layout, shape)] = None
+        run.world.wishes.append(t.all_of(t.ult(part, 1 << 12) for part in (layout.offset, *layout.strides)))
+    return layout
+
+
+def _fits(layout: Layout, shape: Index) -> t.Term:
+    """Like any buffer, the one behind a layout has fewer than 2^(N-2) cells, and none before its start."""
+    limit = 1 << (layout.offset.width - 2)
+    first, last, fits = layout.offset, layout.offset, t.ult(layout.offset, limit)
+    for size, stride in zip(shape, layout.strides, strict=True):
+        backward = t.slt(stride, 0)
+        step = t.ite(backward, -stride, stride)
+        span = t.ite(t.eq(size, 0), size, size - 1) * step
+        first, last = t.ite(backward, first - span, first), t.ite(backward, last, last + span)
+        fits &= ~too_large([size, step]) & t.ult(first, limit) & t.ult(last, limit)
+    return fits
 
 
 def _without_overlap(run: Run, layout: Layout, known: StridedLayout, shape: Index) -> Layout:

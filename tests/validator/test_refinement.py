@@ -147,9 +147,11 @@ def test_a_bad_argument_is_refused(type, text):
 
 
 def test_one_nan_cannot_match_a_different_one_in_each_lane():
+    type = "vector<100xi32>"
+
     def bits(first, second):
         return f(
-            f"{first}\n{second}\n%r = arith.bitcast %w : vector<100xf32> to vector<100xi32>\nreturn %r : vector<100xi32>",
+            f"{first}\n{second}\n%r = arith.bitcast %w : vector<100xf32> to {type}\nreturn %r : {type}",
             "%x: f32",
             "vector<100xi32>",
         )

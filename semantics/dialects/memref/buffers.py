@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
-from foldproof.semantics.inputs import Origin, shape_of, values_of
+from foldproof.semantics.inputs import Origin, shape_of, values_of, within_limit
 from foldproof.semantics.ir.attributes import IntAttr, SymbolRef
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import MemRefType, Type
@@ -32,7 +32,7 @@ ATOMIC_KINDS = (
 
 def memref_type(type: Type, op: Op) -> MemRefType:
     if not isinstance(type, MemRefType):
-        raise InputError(f"{op.name} needs a memref, not {type}", op.span)
+        raise Unsupported(f"{op.name} of the type {type}")
     return type
 
 
@@ -48,6 +48,7 @@ def fresh(run: Run, op: Op, shape: Index, contents: Shaped | None = None) -> Mem
     """A new buffer of the op's result type."""
     type = memref_type(op.type, op)
     op.ignore("alignment")
+    within_limit(run, shape)
     memory = memory_of(run)
     layout = layout_of(run, type, shape, Origin(f"layout {len(memory.buffers)} of the {run.side}"))
     on_stack = op.name == "memref.alloca"

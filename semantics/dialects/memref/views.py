@@ -6,7 +6,7 @@ from dataclasses import replace
 from foldproof.semantics import terms as t
 from foldproof.semantics.dialects.memref.buffers import memref_type, sizes_of
 from foldproof.semantics.errors import Unsupported
-from foldproof.semantics.inputs import shape_of
+from foldproof.semantics.inputs import shape_of, within_limit
 from foldproof.semantics.ir.attributes import DYNAMIC, AffineMap, ArrayAttr, StridedLayout
 from foldproof.semantics.ir.ops import Op, integers_of
 from foldproof.semantics.ir.types import IndexType, MemRefType, element_of
@@ -173,6 +173,7 @@ def expand_shape(run: Run, op: Op, source: MemRef, *sizes: Value) -> MemRef:
     if "static_output_shape" not in op.attributes and None in (memref_type(op.type, op).shape or ()):
         raise Unsupported("memref.expand_shape without an output shape")
     shape = mixed(run, op.integers("static_output_shape"), sizes, "a size") or shape_of(run, op.type)
+    within_limit(run, shape)
     strides: list[Term] = []
     for number, group in enumerate(groups):
         parts = [shape[axis] for axis in group]
