@@ -1,6 +1,7 @@
 import json
 import signal
 import subprocess
+import sys
 
 import pytest
 from commands import COMMAND, adds, foldproof, is_running, subtracts, wait_until, write
@@ -120,7 +121,8 @@ def test_standard_input_as_windows_saves_it_and_json_without_rich():
     assert b" rich" not in done.stderr and b" sympy" not in done.stderr
 
 
-def test_ctrl_c_prints_what_is_done_and_leaves_no_process(tmp_path):
+def signalled(tmp_path, number):
+    """Send a signal to a run whose second check hangs. Returns its exit code, its output and the worker's id."""
     plugin = f"""
 import os, pathlib, time
 from foldproof.semantics.registry import op
@@ -136,11 +138,22 @@ def hang(run, op):
     command = [*COMMAND, "check", *files, "--json", "--jobs", "1", "--timeout", "100"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         [marker] = wait_until(lambda: list(tmp_path.glob("*.pid")))
-        process.send_signal(signal.SIGINT)
-        out, err = process.communicate()
+        process.send_signal(number)
+        out, err = process.communicate(timeout=60)
+    return process.returncode, out, err, int(marker.stem)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a busy worker ends only at its deadline")
+def test_a_busy_worker_does_not_outlive_a_killed_run(tmp_path):
+    *_, worker = signalled(tmp_path, signal.SIGKILL)
+    assert wait_until(lambda: not is_running(worker))
+
+
+def test_ctrl_c_prints_what_is_done_and_leaves_no_process(tmp_path):
+    code, out, err, worker = signalled(tmp_path, signal.SIGINT)
     results = json.loads(out)["results"]
     assert [(each["verdict"], each["reason"]) for each in results] == [("proved", ""), ("unknown", "interrupted")]
-    assert process.returncode == 130 and b"Traceback" not in err and not is_running(int(marker.stem))
+    assert code == 130 and b"Traceback" not in err and not is_running(worker)
 
 
 def test_a_baseline_fails_only_on_new_refutations(tmp_path, monkeypatch):

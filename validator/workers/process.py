@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import gc
 import os
 import pickle
@@ -29,7 +30,7 @@ class Calls(Protocol):
 _parent_ends: set[int] = set()
 """A child closes these, so that each worker sees the end of its input once the parent is gone."""
 _imported_by_workers: list[str] = []
-"""Solver adapters and dialects, which the parent imports before it forks again, so that no later worker has to."""
+"""Modules of ours that a worker needed. The parent imports them before it forks again, so no later worker has to."""
 _forking = threading.Lock()
 
 
@@ -47,16 +48,17 @@ class Worker:
         with _forking:
             while _imported_by_workers:
                 import_module(_imported_by_workers.pop())
-            requests, replies = os.pipe(), os.pipe()
-            _parent_ends.update((requests[1], replies[0]))
+            requests, replies, lifeline = os.pipe(), os.pipe(), os.pipe()
+            _parent_ends.update((requests[1], replies[0], lifeline[1]))
             self.pid = os.fork()
             if self.pid == 0:
                 _forking.release()
-                _serve(calls, memory, requests[0], replies[1])
+                _serve(calls, memory, requests[0], replies[1], lifeline[0])
             with suppress(OSError):
                 os.setpgid(self.pid, self.pid)
-            os.close(requests[0])
-            os.close(replies[1])
+            for descriptor in (requests[0], replies[1], lifeline[0]):
+                os.close(descriptor)
+        self.lifeline = lifeline[1]
         self.requests = os.fdopen(requests[1], "wb", buffering=0)
         self.replies = os.fdopen(replies[0], "rb")
         self.alive = True
@@ -86,7 +88,8 @@ class Worker:
             return 0
         self.kill()
         self.alive = False
-        _parent_ends.difference_update((self.requests.fileno(), self.replies.fileno()))
+        _parent_ends.difference_update((self.requests.fileno(), self.replies.fileno(), self.lifeline))
+        os.close(self.lifeline)
         self.requests.close()
         self.replies.close()
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
@@ -117,9 +120,9 @@ def worth_retrying(outcome: object) -> bool:
     return isinstance(outcome, Failure) and outcome.retry
 
 
-def _serve(calls: Calls, memory: int, requests: int, replies: int) -> NoReturn:
+def _serve(calls: Calls, memory: int, requests: int, replies: int, lifeline: int) -> NoReturn:
     try:
-        _isolate(memory)
+        _isolate(memory, lifeline)
         with os.fdopen(requests, "rb") as reader, os.fdopen(replies, "wb") as writer:
             while True:
                 _answer(calls[pickle.load(reader)], writer)
@@ -128,15 +131,18 @@ def _serve(calls: Calls, memory: int, requests: int, replies: int) -> NoReturn:
         os._exit(1)
 
 
-def _isolate(memory: int) -> None:
+def _isolate(memory: int, lifeline: int) -> None:
     os.setpgid(0, 0)
     for descriptor in _parent_ends:
         os.close(descriptor)
     _parent_ends.clear()
     os.dup2(2, 1)  # What a solver or a plug-in prints stays out of the report.
     sys.stdout = sys.stderr
-    for number in (signal.SIGALRM, signal.SIGTERM):
+    for number in (signal.SIGALRM, signal.SIGTERM, signal.SIGIO):
         signal.signal(number, signal.SIG_DFL)
+    # Nothing is written to this pipe, so SIGIO comes only when the parent is gone. On Linux it ends a busy worker.
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     gc.freeze()  # A collection would touch, and so copy, every page of the parent.
     gc.set_threshold(100_000, 20, 50)
     gc.enable()
