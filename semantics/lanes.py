@@ -44,6 +44,12 @@ def containing(roots: Iterable[Term], test: Callable[[Term], bool]) -> dict[Term
     return found
 
 
+def assuming(facts: Sequence[Term], terms: Sequence[Term]) -> list[Term]:
+    """Terms, simplified for where the facts hold."""
+    known = {(fact.args[0] if fact.op == "not" else fact): FALSE if fact.op == "not" else TRUE for fact in facts}
+    return t.substitute(terms, {term: value for term, value in known.items() if term.value is None})
+
+
 def lanes_of(shape: Sequence[Term], depth: int = 0) -> Index:
     """An index that stands for all of a shape. An axis of size 1 needs no variable."""
     return tuple(

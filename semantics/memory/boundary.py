@@ -36,7 +36,9 @@ def layout_of(run: Run, type: MemRefType, shape: Index, origin: Origin) -> Layou
         layout = _without_overlap(run, layout, known, shape)
     if None in (known.offset, *known.strides):
         run.world.costly_premises[_fits(layout, shape)] = None
-        run.world.wishes.append(t.all_of(t.ult(part, 1 << 12) for part in (layout.offset, *layout.strides)))
+        run.world.wishes.append(
+            t.all_of(t.ult(part, 1 << 12) for part in (layout.offset, *(s - 1 for s in layout.strides)))
+        )
     return layout
 
 

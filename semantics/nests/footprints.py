@@ -35,13 +35,6 @@ def written(new: Scalar, old: Scalar) -> tuple[Term, Scalar]:
     return split(new)
 
 
-def assuming(facts: Sequence[Term], terms: Sequence[Term]) -> list[Term]:
-    """Terms, simplified for where the facts hold."""
-    return t.substitute(
-        terms, {(fact.args[0] if fact.op == "not" else fact): FALSE if fact.op == "not" else TRUE for fact in facts}
-    )
-
-
 def mentions(term: Term, variables: Container[Term]) -> bool:
     return any(symbol in variables for symbol in t.symbols([term]))
 

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
-from foldproof.semantics.lanes import each_index, over, tabulate
+from foldproof.semantics.lanes import assuming, each_index, over, tabulate
 from foldproof.semantics.nests import footprints
 from foldproof.semantics.reductions import reduce
 from foldproof.semantics.run import Condition, Dead, Run
@@ -281,7 +281,7 @@ class _Summary:
         assert item.owner is not None
         inside = t.conjuncts(in_range(item.cell, item.shape))
         when, *value = item.at(item.cell, self.trip, item.owner, step[0], step[1].bits, step[1].poison)
-        ran, *new = footprints.assuming(inside, [t.ult(item.owner, trips) & when, *value])
+        ran, *new = assuming(inside, [t.ult(item.owner, trips) & when, *value])
 
         def element(index: Index) -> Scalar:
             place = dict(zip(item.cell, index, strict=True))
@@ -296,7 +296,7 @@ class _Summary:
             return item.old
         fixed = self._fixed(item)
         touched = t.all_of(fixed)
-        when, *value = footprints.assuming(fixed, [step[0], step[1].bits, step[1].poison])
+        when, *value = assuming(fixed, [step[0], step[1].bits, step[1].poison])
         step = when, Scalar(*value)
         result: Shaped = tabulate(self.run, item.shape, lambda index: self._reduced(trips, [item], [step], index)[0])
 

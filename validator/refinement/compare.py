@@ -12,7 +12,7 @@ from foldproof.semantics.effects import Event, Seen
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, element_of
-from foldproof.semantics.lanes import is_lane, lanes_of
+from foldproof.semantics.lanes import assuming, is_lane, lanes_of
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, count, in_range, indices, same_index
@@ -133,6 +133,7 @@ class Comparison:
         self.fail_if(when & target.invalid, "effect" if op else "poison", f"{label} is poison in the target", op)
         self.fail_if(when & ~same_shape, kind, f"{label} has another shape", op)
         when &= same_shape
+        source, target = _in_range(source, source.shape), _in_range(target, source.shape)
         for index in _places(source, target):
             inside = when & in_range(index, source.shape)
             self.matches.append(Match(inside, source.at(index), target.at(index), label, index, is_float, op))
@@ -185,6 +186,17 @@ def _partners(ours: Sequence[Event], theirs: Sequence[Event]) -> Iterator[tuple[
         else:
             candidates = ((other.happens & t.eq(event.position, other.position), other) for other in theirs)
             yield event, [(both, other) for both, other in candidates if both is not FALSE]
+
+
+def _in_range(value: Shaped, shape: Index) -> Shaped:
+    """A value whose elements are simplified for an index that lies in a shape."""
+
+    def element(index: Index) -> Scalar:
+        facts = t.conjuncts(in_range(index, shape) & t.all_of(t.ne(size, 0) for size in shape))
+        found = value.at(index)
+        return Scalar(*assuming(facts, [found.bits, found.poison]))
+
+    return Shaped(shape, element)
 
 
 def _places(source: Shaped, target: Shaped) -> list[Index]:

@@ -14,6 +14,11 @@ from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Scalar, Shaped, Value, poison, same_index
 
 
+def _taken_to_copy(run: Run, op: Op) -> None:
+    if run.side == SOURCE:
+        run.doubt_if(t.TRUE, f"the source's {op.name} is taken to copy, and MLIR allows it not to")
+
+
 @op("bufferization.to_tensor")
 def to_tensor(run: Run, op: Op, memref: MemRef) -> Shaped:
     op.ignore("restrict")
@@ -26,8 +31,7 @@ def to_tensor(run: Run, op: Op, memref: MemRef) -> Shaped:
 def to_buffer(run: Run, op: Op, tensor: Shaped) -> MemRef:
     buffer = buffer_of(run, tensor, memref_type(op.type, op))
     buffer.read_only = op.has("read_only")
-    if run.side == SOURCE:
-        run.doubt_if(t.TRUE, "the source's to_buffer need not copy, as it is taken to do")
+    _taken_to_copy(run, op)
     return whole(buffer)
 
 
@@ -48,6 +52,7 @@ def dealloc_tensor(run: Run, op: Op, tensor: Shaped) -> None:
 
 @op("bufferization.clone")
 def clone(run: Run, op: Op, memref: MemRef) -> MemRef:
+    _taken_to_copy(run, op)
     return fresh(run, op, memref.shape, access.read(run, memref))
 
 
