@@ -4,7 +4,7 @@ A term's bounds are `(low, high, ones)`. Its value is congruent to an integer fr
 interval serves the signed and the unsigned reading, and it has no bit set outside `ones`.
 """
 
-from foldproof.semantics.terms.term import Term
+from foldproof.semantics.terms.term import Term, node
 from foldproof.semantics.terms.traverse import subterms
 
 Interval = tuple[int, int]
@@ -34,6 +34,13 @@ def non_negative(term: Term) -> bool:
 def tightest(term: Term) -> Interval:
     """The shorter of the unsigned and the signed interval."""
     return min(unsigned(term), signed(term), key=_length)
+
+
+def limited(term: Term, low: int, high: int) -> Term:
+    """An opaque stand-in for a term, which is taken to lie in this interval."""
+    stand_in, mask = node("limited", (), term.width, (term, low, high), term.free), (1 << term.width) - 1
+    stand_in.bounds = low & mask, (low & mask) + high - low, mask if low < 0 else (1 << high.bit_length()) - 1
+    return stand_in
 
 
 def product(a: Interval, b: Interval) -> Interval:

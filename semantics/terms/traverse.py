@@ -57,3 +57,13 @@ def substitute(roots: Sequence[Term], replacements: Mapping[Term, Term]) -> list
         if may_change(term):
             done[term] = rebuild(term, tuple([done.get(arg, arg) for arg in term.args]))
     return [done.get(root, root) for root in roots]
+
+
+def outside_folds(roots: Sequence[Term]) -> list[Term]:
+    """The subterms, with each fold taken as one opaque value."""
+    return subterms(roots, lambda term: term.op != "fold")
+
+
+def rebuilt(term: Term, done: Mapping[Term, Term]) -> Term:
+    """A step of a walk over `outside_folds`: the term on what became of its operands."""
+    return term if term.op == "fold" or not term.args else rebuild(term, tuple([done[arg] for arg in term.args]))

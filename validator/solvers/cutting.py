@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term
+from foldproof.semantics.terms.traverse import outside_folds, rebuilt
 from foldproof.validator.solvers.columns import Columns, evaluate, is_input
-from foldproof.validator.solvers.normalise import goal_and_premises, rebuilt
-from foldproof.validator.solvers.smtlib import outside_folds
+from foldproof.validator.solvers.normalise import goal_and_premises
 
 WINDOWS = (6, 24, 100)
 MOST_PREMISES = 100
@@ -40,8 +40,8 @@ class Windows:
         self._about: dict[Term, list[tuple[Term, list[Term]]]] = defaultdict(list)
         for premise in premises:
             top = _nearest(premise, 4)
-            for term in {premise, *(arg for term in top for arg in term.args if arg.value is None)}:
-                self._about[term].append((premise, top))
+            for subject in {premise, *(arg for term in top for arg in term.args if arg.value is None)}:
+                self._about[subject].append((premise, top))
 
     def around(self, goal: Term, size: int) -> Term:
         """The top of a goal, with the premises that speak of it. The terms below become variables."""

@@ -10,9 +10,11 @@ from collections import defaultdict
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term, bounds
 from foldproof.semantics.terms.bounds import Interval
+from foldproof.semantics.terms.traverse import outside_folds
 from foldproof.validator.solvers.arithmetic import System, negation
+from foldproof.validator.solvers.limits import limits_of
 from foldproof.validator.solvers.polynomials import Poly
-from foldproof.validator.solvers.smtlib import model_terms, outside_folds
+from foldproof.validator.solvers.smtlib import model_terms
 
 MOST_MONOMIALS = 40
 MOST_RUNS = 4
@@ -34,7 +36,7 @@ class IntegerScript(System):
         terms, facts = outside_folds([formula]), t.conjuncts(formula)
         self._facts = set(facts)
         self._lean = _leanings(terms)
-        self._limits = _limits(facts)
+        self._limits = limits_of(facts)
         exact = defaultdict(list)
         for fact in facts:
             if fact.op == "not" and (test := fact.args[0]).op.endswith("_overflow"):
@@ -319,38 +321,3 @@ def _leanings(terms: list[Term]) -> dict[Term, int]:
         for arg in term.args:
             lean[arg] += vote
     return lean
-
-
-def _limits(facts: list[Term]) -> dict[Term, list[Interval]]:
-    """The unsigned and the signed interval of each term that the facts compare with something."""
-    limits: dict[Term, list[Interval]] = {}
-
-    def of(term: Term) -> list[Interval]:
-        return limits.get(term) or [bounds.unsigned(term), bounds.signed(term)]
-
-    def narrow(term: Term, signed: bool, low: int, high: int) -> None:
-        ranges, size = of(term), 1 << term.width
-        low, high = max(low, ranges[signed][0]), min(high, ranges[signed][1])
-        if term.value is None and low <= high and (low, high) != ranges[signed]:
-            limits[term] = ranges
-            ranges[signed] = low, high
-            if low >= 0 and high < size // 2:
-                narrow(term, not signed, low, high)
-            elif high < 0 or low >= size // 2:
-                narrow(term, not signed, *(end + (size if signed else -size) for end in (low, high)))
-
-    for fact in facts * 2:
-        holds = fact.op != "not"
-        test = fact if holds else fact.args[0]
-        if test.op not in ("ult", "slt", "eq") or type(test.args[0].width) is not int:
-            continue
-        a, b = test.args if holds else test.args[::-1]
-        if test.op != "eq":
-            signed = test.op == "slt"
-            narrow(a, signed, of(a)[signed][0], of(b)[signed][1] - holds)
-            narrow(b, signed, of(a)[signed][0] + holds, of(b)[signed][1])
-        elif not holds and a.value is not None:
-            for signed, excluded in ((False, a.value), (True, a.signed)):
-                low, high = of(b)[signed]
-                narrow(b, signed, low + (low == excluded), high - (high == excluded))
-    return limits

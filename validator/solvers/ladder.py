@@ -1,15 +1,16 @@
 """Decides whether a formula can be true, by the cheapest means that will."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Model, Term, floats
+from foldproof.semantics.terms.traverse import outside_folds
 from foldproof.validator.solvers import process
 from foldproof.validator.solvers.answers import Answer, Budget
-from foldproof.validator.solvers.normalise import cases, goal_and_premises
+from foldproof.validator.solvers.normalise import cases, goal_and_premises, normalise
 from foldproof.validator.solvers.rungs import (
     Abstraction,
     BitVectors,
@@ -19,14 +20,12 @@ from foldproof.validator.solvers.rungs import (
     is_costly,
     is_hard_arithmetic,
 )
-from foldproof.validator.solvers.smtlib import outside_folds
 from foldproof.validator.solvers.testing import Tester
+from foldproof.validator.solvers.turns import FIRST_SLICE, Turns, in_turns
 
 __all__ = ["Answer", "Budget", "decide", "in_turns"]
 
-FIRST_SLICE = 0.03
-GROWTH = 2.5
-"""A solver starts afresh in each slice, so slices grow, and grow faster when few rungs are left to share the time."""
+MOST_SPLITS = 3
 LARGE = 150
 """Past this many terms, a formula is cut where its sides agree."""
 WINDOW_SECONDS = 0.5
@@ -84,6 +83,31 @@ class _Window(Rung):
         return None
 
 
+class _Split(Rung):
+    """A case for each way that some choices go. Each is normalised anew, which often removes the costly operators."""
+
+    method = "normalisation"
+
+    def __init__(self, formula: Term, budget: Budget, conditions: list[Term]) -> None:
+        super().__init__(formula, budget)
+        parts = [formula]
+        for condition in conditions:
+            parts = [normalise(part & way) for part in parts for way in (condition, ~condition)]
+            parts = [part for part in dict.fromkeys(parts) if part is not t.FALSE]
+        self._turns = Turns([_rungs(part, budget) for part in parts], budget)
+
+    def attempt(self, seconds: float) -> Answer | None:
+        answer = self._turns.round(max(FIRST_SLICE, seconds / max(self._turns.rungs_left, 1)), 2 * seconds)
+        self.spent = self._turns.spent
+        return answer
+
+
+def _conditions_to_split(terms: list[Term]) -> list[Term]:
+    """The first few conditions that choose what a costly operator is given."""
+    below = outside_folds([arg for term in terms if is_costly(term) for arg in term.args])
+    return list(dict.fromkeys(term.args[0] for term in below if term.op == "ite"))[:MOST_SPLITS]
+
+
 def _solve(formula: Term, budget: Budget, *, cut: bool = False) -> Answer:
     """Cases with nothing costly in them are solved together."""
     hard: list[Term] = []
@@ -92,10 +116,10 @@ def _solve(formula: Term, budget: Budget, *, cut: bool = False) -> Answer:
         terms = outside_folds([case])
         (hard if len(terms) > LARGE or any(map(is_costly, terms)) else easy).append(case)
     together = [t.any_of(easy)] if easy else []
-    return in_turns([_rungs(case, budget, cut) for case in together + hard], budget)
+    return in_turns([_rungs(case, budget, cut=cut, split=True) for case in together + hard], budget)
 
 
-def _rungs(case: Term, budget: Budget, cut: bool) -> Iterator[Rung]:
+def _rungs(case: Term, budget: Budget, *, cut: bool = False, split: bool = False) -> Iterator[Rung]:
     """In the order that suits the case. Most questions never get past the first, so the rest are made on demand."""
     terms = outside_folds([case])
     arithmetic = any(map(is_hard_arithmetic, terms))
@@ -108,47 +132,16 @@ def _rungs(case: Term, budget: Budget, cut: bool) -> Iterator[Rung]:
     else:
         yield BitVectors(case, budget)
         yield Search(case, budget)
+        if arithmetic:
+            yield Abstraction(case, budget)
     if len(terms) <= MOST_INTEGER_TERMS and max(term.width for term in terms) <= WIDEST_INTEGER:
         from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
 
         yield Integers(case, budget)
         if arithmetic and len(terms) <= MOST_LEMMA_TERMS:
             yield Lemmas(case, budget)
-    if arithmetic and not any(term.op in floats.COSTLY for term in terms):
-        yield Abstraction(case, budget)
-
-
-def in_turns(ladders: Iterable[Iterable[Rung]], budget: Budget) -> Answer:
-    """Whether any of some cases has a model. Each rung of each case gets a slice of time in turn, and the slices grow."""
-    hardest, seconds, troubles = "normalisation", FIRST_SLICE, []
-    while True:
-        unsettled = []
-        for rungs in ladders:
-            answer, tried = _first_answer(rungs, seconds, budget)
-            if answer is None:
-                unsettled.append([rung for rung in tried if not rung.spent])
-                troubles += [rung.trouble for rung in tried if rung.trouble]
-            elif answer.status == "sat":
-                return answer
-            elif hardest != "integers":
-                hardest = answer.method
-        if not unsettled:
-            return Answer("unsat", hardest)
-        if time.monotonic() >= budget.deadline or not any(unsettled):
-            return Answer("unknown", "none", reason=troubles[0] if troubles else "out of time")
-        ladders = unsettled
-        seconds *= GROWTH if sum(map(len, unsettled)) > 2 else GROWTH**2
-
-
-def _first_answer(rungs: Iterable[Rung], seconds: float, budget: Budget) -> tuple[Answer | None, list[Rung]]:
-    tried: list[Rung] = []
-    for rung in rungs:
-        if time.monotonic() >= budget.deadline:
-            break
-        tried.append(rung)
-        if answer := rung.attempt(seconds * rung.share):
-            return answer, tried
-    return None, tried
+    if split and (conditions := _conditions_to_split(terms)):
+        yield _Split(case, budget, conditions)
 
 
 def _cross_checked(formula: Term, proof: Answer, budget: Budget) -> Answer:

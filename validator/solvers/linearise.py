@@ -3,7 +3,7 @@
 What multiplication means comes back one lemma at a time. Every lemma says that two inequalities multiply:
 `f >= 0 and g >= 0` gives `f * g >= 0`. The factors are what the system itself compares, and the differences of
 quotients, and a lemma is added only when a model of the linear system breaks it. The system is first solved over the
-reals, which is much quicker, with a lemma `f <= c or f >= c + 1` wherever a model falls between two integers that matter.
+reals, which is much quicker, with a lemma `f <= c or f >= c + 1` where a model falls between two integers.
 """
 
 from bisect import bisect_left, bisect_right, insort

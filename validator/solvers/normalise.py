@@ -5,19 +5,15 @@ from math import log2
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.terms.simplify.rules import exponent
-from foldproof.semantics.terms.traverse import rebuild
+from foldproof.semantics.terms.traverse import outside_folds, rebuilt
+from foldproof.validator.solvers.limits import within_limits
 from foldproof.validator.solvers.polynomials import Poly
-from foldproof.validator.solvers.smtlib import outside_folds
 
 MOST_MONOMIALS = 100
 MOST_POLYNOMIALS = 5_000
 MOST_CASES = 24
 MOST_WORK = 60_000
 """Terms times cases."""
-
-
-def rebuilt(term: Term, done: dict[Term, Term]) -> Term:
-    return term if term.op == "fold" or not term.args else rebuild(term, tuple([done[arg] for arg in term.args]))
 
 
 def in_context(formula: Term) -> Term:
@@ -115,7 +111,7 @@ class _Forms:
 
 
 def normalise(formula: Term) -> Term:
-    return merge_polynomials(in_context(formula))
+    return merge_polynomials(within_limits(in_context(formula)))
 
 
 def cases(formula: Term) -> list[Term]:

@@ -7,9 +7,10 @@ from itertools import islice
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Model, Term, floats
 from foldproof.semantics.terms.term import function_of
+from foldproof.semantics.terms.traverse import outside_folds
 from foldproof.validator.solvers import process
 from foldproof.validator.solvers.answers import Answer, Budget
-from foldproof.validator.solvers.smtlib import Script, model_terms, outside_folds, read_model
+from foldproof.validator.solvers.smtlib import Script, model_terms, read_model
 from foldproof.validator.solvers.testing import Tester, is_uncertain, outcome
 
 MOST_LESSONS = 24

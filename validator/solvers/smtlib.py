@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from foldproof.semantics.terms import Model, Table, Term, subterms
+from foldproof.semantics.terms.traverse import outside_folds as outside_folds
 
 _ARITHMETIC = {
     op: f"bv{op}"
@@ -18,12 +19,8 @@ _PREDICATES = {
     "umul_overflow": "bvumulo",
     "smul_overflow": "bvsmulo",
 }
+_COMMUTATIVE = {"mul", "umul_high", "smul_high", "umul_overflow", "smul_overflow", "fadd", "fmul", "fma"}
 _CONNECTIVES = ("not", "and", "or", "xor")
-
-
-def outside_folds(roots: Sequence[Term]) -> list[Term]:
-    """The subterms that a solver sees: a fold is one opaque value."""
-    return subterms(roots, lambda term: term.op != "fold")
 
 
 def _literal(value: int, width: int) -> str:
@@ -32,6 +29,10 @@ def _literal(value: int, width: int) -> str:
 
 def _sort(width: int) -> str:
     return f"(_ BitVec {width})"
+
+
+def _own_sort(width: int) -> str:
+    return "Bool" if width == 1 else _sort(width)
 
 
 class Script:
@@ -55,8 +56,7 @@ class Script:
             if term.value is None and term not in self._names:
                 text = None if abstract and abstract(term) else self._translate(term)
                 text = text or self._abstract(term)
-                sort = "Bool" if term.width == 1 else _sort(term.width)
-                self._names[term] = self.define(sort, text) if text[0] == "(" else text
+                self._names[term] = self.define(_own_sort(term.width), text) if text[0] == "(" else text
 
     def bits(self, term: Term) -> str:
         if term.value is not None:
@@ -90,7 +90,7 @@ class Script:
         op, args, width = term.op, term.args, term.width
         if op in ("var", "apply"):
             self.symbols.append(term)
-            return self._apply(term.data, term, term.data)
+            return self._apply(term.data, args, width, term.data)
         if op == "fold":
             return None
         if op == "ite":
@@ -143,15 +143,19 @@ class Script:
     def _abstract(self, term: Term) -> str:
         self.abstracted.append(term)
         if term.op == "fold":
-            return self.declare("Bool" if term.width == 1 else _sort(term.width), note="fold")
-        return self._apply((term.op, term.data), term, term.op)
+            return self.declare(_own_sort(term.width), note="fold")
+        function = term.op, term.data
+        result = self._apply(function, term.args, term.width, term.op)
+        if (term.data.op if term.op == "frelaxed" else term.op) in _COMMUTATIVE:
+            a, b, *rest = term.args
+            self.require(f"(= {result} {self._apply(function, (b, a, *rest), term.width, term.op)})")
+        return result
 
-    def _apply(self, function: Hashable, term: Term, note: str) -> str:
-        args = [arg for arg in term.args if arg.width]
-        key = (function, term.width, *[arg.width for arg in args])
+    def _apply(self, function: Hashable, operands: Sequence[Term], width: int, note: str) -> str:
+        args = [arg for arg in operands if arg.width]
+        key = (function, width, *[arg.width for arg in args])
         if key not in self._functions:
-            sort = "Bool" if term.width == 1 else _sort(term.width)
-            self._functions[key] = self.declare(sort, " ".join(_sort(arg.width) for arg in args), note)
+            self._functions[key] = self.declare(_own_sort(width), " ".join(_sort(arg.width) for arg in args), note)
         return f"({self._functions[key]} {' '.join(map(self.bits, args))})" if args else self._functions[key]
 
 

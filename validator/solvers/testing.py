@@ -9,11 +9,11 @@ from itertools import chain
 
 from foldproof.semantics.terms import TRUE, Model, Term, symbol
 from foldproof.semantics.terms.term import function_of
-from foldproof.semantics.terms.traverse import rebuild
+from foldproof.semantics.terms.traverse import outside_folds, rebuild
 from foldproof.validator.solvers import floats
 from foldproof.validator.solvers.columns import Columns, evaluate, is_input
 from foldproof.validator.solvers.inverses import operand_guesses
-from foldproof.validator.solvers.smtlib import model_terms, outside_folds, read_model
+from foldproof.validator.solvers.smtlib import model_terms, read_model
 
 FIRST_ROWS = 40
 MOST_CELLS = 400_000
