@@ -12,7 +12,7 @@ from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem
 from foldproof.validator.refinement.search import search
 
-FUEL = 2000
+FUEL = 300
 """The trips that may be unrolled, of loops that have no summary."""
 MOST_ATTEMPTS = 4
 

@@ -69,7 +69,8 @@ class _Carried:
 
 def summarize(run: Run, trips: Term, initial: list[Value], body: Body) -> list[Value] | None:
     """The carried values after the loop, with `run.state` updated. None, with nothing changed, if it has no summary."""
-    if run.op in run.world.unsummarized:
+    refused = "no summary of", run.op, run.calls, run.depth
+    if run.op in run.world.unsummarized or refused in run.world.shared:
         return None
     changing: set[Hashable] = run.world.shared.setdefault(("changed by", run.op, run.calls), set())
     while True:
@@ -80,6 +81,7 @@ def summarize(run: Run, trips: Term, initial: list[Value], body: Body) -> list[V
             restore()
         except (Unsupported, Dead):
             restore()
+            run.world.shared[refused] = True
             return None
 
 
