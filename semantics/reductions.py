@@ -20,7 +20,7 @@ from foldproof.semantics.values import Index, Scalar, count, indices
 if TYPE_CHECKING:
     from foldproof.semantics.run import Condition, Run
 
-UNROLLED = 32
+UNROLLED = 8
 """The most steps that are spelled out."""
 
 Body = Callable[[Index, list[Scalar]], Sequence[Scalar]]

@@ -1,11 +1,12 @@
 """Deciding formulas that hold reductions. To the solvers, a fold is an unknown value."""
 
-from foldproof.semantics.terms import Term, subterms
+from foldproof.semantics.terms import Term
+from foldproof.semantics.terms.traverse import outside_folds
 from foldproof.validator.solvers.ladder import Answer, Budget, decide
 
 
 def has_folds(formula: Term) -> bool:
-    return any(term.op == "fold" for term in subterms([formula], lambda term: term.op != "fold"))
+    return any(term.op == "fold" for term in outside_folds([formula]))
 
 
 def decide_with_reductions(formula: Term, budget: Budget) -> Answer:

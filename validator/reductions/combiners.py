@@ -4,9 +4,10 @@ from typing import Any
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, Term
+from foldproof.semantics.terms.float_bits import is_nan, is_zero
 from foldproof.semantics.terms.float_formats import NEAREST
 from foldproof.semantics.terms.float_relaxed import REWRITES
-from foldproof.semantics.terms.floats import COSTLY
+from foldproof.semantics.terms.floats import COSTLY, canonical
 from foldproof.semantics.terms.term import OPERATORS, Operator
 from foldproof.semantics.terms.traverse import rebuild
 from foldproof.validator.reductions.opening import mentions, reads
@@ -15,8 +16,9 @@ UNORDERED = "funordered"
 """A relaxed float operator of the source, free to become what its flags permit. Its data is that of `frelaxed`."""
 OPERATORS[UNORDERED] = Operator(OPERATORS["frelaxed"].meaning)
 
+_ARITHMETIC = COSTLY | {"fextreme"}
 _EXTREMES = {"smin": t.smin, "smax": t.smax, "umin": t.umin, "umax": t.umax}
-ASSOCIATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", *_EXTREMES)
+ASSOCIATIVE = ("add", "mul", "and", "or", "xor", "fadd", "fmul", "fextreme", *_EXTREMES)
 
 
 def operation(term: Term) -> tuple[str, Any]:
@@ -54,23 +56,27 @@ def regroups(step: Term, state: Term) -> bool:
     """Whether steps like this one may be taken in any order, and in any grouping."""
     if summand(step, state) is None:
         return False
-    return "reassoc" in _flags(step) if step.op == UNORDERED else step.data is None
+    return "reassoc" in _flags(step) if step.op == UNORDERED else step.data is None or step.op == "fextreme"
 
 
-def changes(step: Term, state: Term, first: Term | None) -> Term:
-    """When a step may change the state. Give the first state if only steps with this operator led from it."""
+def changes(step: Term, state: Term, first: Term | None, goes_on: Term) -> Term:
+    """When leaving out a step may change a reduction.
+
+    Give the first state if all the other steps have this one's operator. `goes_on` is when there are any.
+    """
     (op, data), added = operation(step), summand(step, state)
-    if first is None or op != "fadd" or added is None or data[1] != NEAREST or not data[0].has_minus_zero:
+    if first is None or added is None or op not in ("fadd", "fextreme") or data[0].stores_leading_bit:
         return t.ne(step, state)
-    # A sum is -0 only if all its terms are, and adding a zero changes nothing else but the bits of a NaN.
     format = data[0]
-    if operation(added)[0] == "fmul" and added.op != "fmul":
-        zero = t.all_of(t.eq(factor, 0) for factor in added.args)
-    else:
-        zero = t.eq(added & format.magnitude_mask, 0)
-    return (
-        ~zero | t.eq(first, format.zero(True)) | t.ugt(first & format.magnitude_mask, format.infinity or format.largest)
-    )
+    keeps_nan = is_nan(format, first) & ~goes_on
+    if op == "fextreme":
+        return keeps_nan | t.ne(step, canonical(format, state))
+    if data[1] != NEAREST or not format.has_minus_zero:
+        return t.ne(step, state)
+    # A sum is -0 only if all its terms are, and adding a zero changes nothing else.
+    factors = added.args if operation(added)[0] == "fmul" else [added]
+    zero = t.all_of(is_zero(format, factor) for factor in factors)
+    return keeps_nan | ~zero | t.eq(first, format.zero(True)) & t.ne(added, format.zero(True))
 
 
 def differ(a: Term, b: Term) -> Term:
@@ -94,9 +100,14 @@ def _operand_pairs(a: Term, b: Term) -> list[tuple[Term, Term]] | None:
             if operation(product) == ("fmul", data) and "contract" in _flags(product) and _may_become(product, b):
                 op, ours = "fma", [*product.args, rest]
     alike = _may_become(a, b) or (a.op, a.data) == (b.op, b.data)
-    if op not in COSTLY or (op, data) != theirs or not alike or [x.width for x in ours] != [x.width for x in b.args]:
+    if (
+        op not in _ARITHMETIC
+        or (op, data) != theirs
+        or not alike
+        or [x.width for x in ours] != [x.width for x in b.args]
+    ):
         return None
-    if op in ("fadd", "fmul", "fma"):
+    if op in ("fadd", "fmul", "fma", "fextreme"):
         swapped = [ours[1], ours[0], *ours[2:]]
         ours = max(ours, swapped, key=lambda order: sum(map(_likeness, order, b.args)))
     return list(zip(ours, b.args, strict=True))

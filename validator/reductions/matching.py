@@ -41,6 +41,7 @@ def rearranged(whole: Chain, pieces: Chain, chains: Chains) -> Iterator[Obstacle
     (nest,), state = whole.nests, chains.state
     if regroups(nest.step, state):
         pieces = chains.ungrouped(pieces)
+    goes_on = at(nest.runs, {variable: t.const(0, variable.width) for variable in nest.variables})
     guesses = [[_by_reads(nest, piece) for piece in pieces.nests]]
     if len(pieces.nests) == 1 and len(nest.loops) != len(pieces.nests[0].loops):
         guesses.append([_by_position(nest, pieces.nests[0])])
@@ -54,7 +55,7 @@ def rearranged(whole: Chain, pieces: Chain, chains: Chains) -> Iterator[Obstacle
             if link:
                 faults.append(piece.runs & counts & differ(at(nest.step, link.forward), piece.step))
             alike = operation(piece.step) == operation(nest.step) and summand(nest.step, state) is not None
-            faults.append(piece.runs & ~counts & changes(piece.step, state, whole.first if alike else None))
+            faults.append(piece.runs & ~counts & changes(piece.step, state, whole.first if alike else None, goes_on))
         if regroups(nest.step, state):
             yield faults
             continue

@@ -2,18 +2,20 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, lru_cache, partial
 from itertools import combinations
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
+from foldproof.semantics.terms.traverse import outside_folds
 from foldproof.validator.reductions import has_folds, matching
 from foldproof.validator.reductions.chains import Chains
 from foldproof.validator.reductions.combiners import operation
 from foldproof.validator.reductions.matching import Obstacles
-from foldproof.validator.reductions.opening import Names, at, closed_terms, inputs_of, is_simple
-from foldproof.validator.reductions.quantifiers import instantiated, is_any
+from foldproof.validator.reductions.opening import Names, at, closed_terms, inputs_of, is_simple, reads
+from foldproof.validator.reductions.quantifiers import HELPS, HINDERS, instantiated, is_any, polarities
 from foldproof.validator.solvers.ladder import Answer, Budget, decide
 
 FEW = 6
@@ -23,21 +25,24 @@ Candidate = tuple[Term, Term, str, Iterator[Obstacles]]
 """A term, another that it may replace, the kind of proof, and the ways to give one."""
 
 
+def part(budget: Budget, share: float) -> Budget:
+    now = time.monotonic()
+    return replace(budget, deadline=now + share * (budget.deadline - now))
+
+
 class Prover:
     def __init__(self, budget: Budget) -> None:
         self.budget, self.names = budget, Names()
         self.leads: list[Term] = []
         """Formulas that could hold, and so stood in the way of a proof. A counterexample may be near their models."""
         self._answers: dict[Term, Answer] = {}
+        self._failed: set[tuple[Term, Term, str]] = set()
 
     def decide(self, formula: Term, share: float = 1.0) -> Answer:
         """Only `unsat` is final."""
         if formula not in self._answers:
-            plain = self._merged(instantiated(formula, self.names)) if has_folds(formula) else formula
-            now = time.monotonic()
-            answer = decide(
-                _with_short_runs(plain), replace(self.budget, deadline=now + share * (self.budget.deadline - now))
-            )
+            plain = self._merged(instantiated(self._merged(formula), self.names)) if has_folds(formula) else formula
+            answer = decide(_with_short_runs(plain), part(self.budget, share))
             if answer.status == "sat":
                 self.leads.append(plain)
             self._answers[formula] = answer
@@ -45,27 +50,35 @@ class Prover:
 
     def _merged(self, formula: Term) -> Term:
         """Inner reductions come first, since merging them may make outer ones the same term."""
-        tried: set[tuple[Term, Term, str]] = set()
         while True:
             terms = closed_terms([formula])
-            relevance = _relevance(terms)
-            merged: dict[Term, Term] = {}
-            for pairs in self._candidates(terms):
-                for kept, dropped, kind, ways in pairs:
-                    if time.monotonic() > self.budget.deadline:
-                        return at(formula, merged)
-                    if (kept, dropped, kind) not in tried and dropped not in merged and kept not in merged:
-                        tried.add((kept, dropped, kind))
-                        if any(self._clear(relevance[dropped], obstacles) for obstacles in ways):
-                            merged[dropped] = kept
-                if merged:
+            relevance = cache(partial(_relevance, terms))
+            for candidates in self._candidates(terms):
+                if merged := self._equal(candidates, relevance):
+                    formula = at(formula, merged)
                     break
-            if not merged:
+            else:
                 return formula
-            formula = at(formula, merged)
+
+    def _equal(self, candidates: Iterator[Candidate], relevance: Callable[[], dict[Term, Term]]) -> dict[Term, Term]:
+        merged: dict[Term, Term] = {}
+        gone: set[Term] = set()
+        for kept, dropped, kind, ways in candidates:
+            if time.monotonic() > self.budget.deadline:
+                break
+            if kept in gone or dropped in gone or (kept, dropped, kind) in self._failed:
+                continue
+            if any(self._clear(relevance()[dropped], obstacles) for obstacles in ways):
+                merged[dropped] = kept
+                gone |= set(closed_terms([dropped])).difference(closed_terms([kept]))
+            else:
+                self._failed.add((kept, dropped, kind))
+        return merged
 
     def _clear(self, context: Term, obstacles: Obstacles) -> bool:
-        return TRUE not in obstacles and all(self.decide(context & one, 0.5).status == "unsat" for one in obstacles)
+        nested = list(filter(has_folds, obstacles))
+        plain = t.any_of(obstacle for obstacle in obstacles if obstacle not in nested)
+        return all(self.decide(context & obstacle, 0.5).status == "unsat" for obstacle in (plain, *nested))
 
     def _candidates(self, terms: list[Term]) -> Iterator[Iterator[Candidate]]:
         """For each group of folds over the same inputs: terms that may be equal, and the ways to show it."""
@@ -82,7 +95,10 @@ class Prover:
 
     def _in_step(self, folds: list[Term]) -> Iterator[Candidate]:
         for older, newer in combinations(folds, 2):
-            yield older, newer, "in step", matching.in_step(older, newer, self.names)
+            if t.eq(older.args[0], t.zext(newer.args[0], older.args[0].width)) is not FALSE and not _plainly_apart(
+                older, newer
+            ):
+                yield older, newer, "in step", matching.in_step(older, newer, self.names)
 
     def _rearranged(self, terms: list[Term], group: list[Term], chains: Chains) -> Iterator[Candidate]:
         above = set(filter(is_simple, group))
@@ -91,14 +107,32 @@ class Prover:
                 above.add(term)
         found = {term: chains.of(term) for term in terms if term in above and chains.of(term).nests}
         wholes = [term for term, chain in found.items() if is_simple(term) and len(chain.nests) == 1]
-        for whole in wholes[:FEW]:
+        for whole in wholes:
             operators = {operation(found[whole].nests[0].step)[0], "fma", "sub", "ite"}
             passed = set(found[whole].parts)
             for term, chain in reversed(found.items()):
                 fits = all(operation(nest.step)[0] in operators for nest in chain.nests)
-                if fits and term not in passed and whole not in chain.parts:
+                if fits and term not in passed and whole not in chain.parts and not _plainly_apart(whole, term):
                     passed |= chain.parts
                     yield whole, term, "rearranged", matching.rearranged(found[whole], chain, chains)
+
+
+@lru_cache(maxsize=4096)
+def _fixed_positions(term: Term) -> dict[tuple[str, int], set[int | None]]:
+    """For each axis of each input that a term reads, the positions. None stands for any that is not a constant."""
+    positions = defaultdict(set)
+    for read in reads(term):
+        for axis, position in enumerate(read.args):
+            positions[read.data, axis].add(position.value)
+    return dict(positions)
+
+
+def _plainly_apart(a: Term, b: Term) -> bool:
+    """Whether two terms read different rows of an input, and so are not worth comparing."""
+    ours, theirs = _fixed_positions(a), _fixed_positions(b)
+    return any(
+        None not in ours[key] | theirs[key] and ours[key].isdisjoint(theirs[key]) for key in ours.keys() & theirs
+    )
 
 
 def _relevance(terms: list[Term]) -> dict[Term, Term]:
@@ -108,24 +142,25 @@ def _relevance(terms: list[Term]) -> dict[Term, Term]:
         if term.op == "fold" or not holders.isdisjoint(term.args):
             holders.add(term)
     relevance = defaultdict(lambda: FALSE, {terms[-1]: TRUE})
+    signs = polarities(terms[-1])
     for term in filter(holders.__contains__, reversed(terms)):
         for place, arg in enumerate(fold.operands(term)):
+            if arg not in holders:
+                continue
             condition = TRUE
             if term.op == "ite" and place and term.args[0] not in holders:
                 condition = term.args[0] if place == 1 else ~term.args[0]
-            elif term.op in ("and", "or") and term.width == 1:
-                other = term.args[1 - place] if term.op == "and" else ~term.args[1 - place]
-                facts = t.conjuncts(other) if arg in holders else []
+            elif term.width == 1 and signs[term] & {"and": HELPS, "or": HINDERS}.get(term.op, 0):
+                facts = t.conjuncts(term.args[1 - place] if term.op == "and" else ~term.args[1 - place])
                 condition = t.all_of(f for f in facts if (f.args[0] if f.op == "not" else f) not in holders)
-            if arg in holders:
-                relevance[arg] |= relevance[term] & condition
+            relevance[arg] |= relevance[term] & condition
     return relevance
 
 
 def _with_short_runs(formula: Term) -> Term:
     """Say what each fold is if it takes no step, or one."""
     facts = [formula]
-    for term in t.subterms([formula], lambda term: term.op != "fold"):
+    for term in outside_folds([formula]):
         if term.op == "fold" and term.args[0].value is None and not is_any(term):
             count, first, _ = fold.parts(term)
             facts.append(t.ne(count, 0) | t.eq(term, first[0]))

@@ -1,11 +1,13 @@
 """Folds that say "at some step", such as when a sum is poison. They get a witness, or are tried at likely steps."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import islice
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
-from foldproof.validator.reductions.opening import Loops, Names, at, is_simple, mentions, reads, solve
-from foldproof.validator.solvers.smtlib import outside_folds
+from foldproof.semantics.terms.traverse import outside_folds
+from foldproof.validator.reductions.opening import Binding, Loops, Names, at, is_simple, mentions, reads, solve
 
 MOST_INSTANCES = 80
 HELPS, HINDERS = 1, 2
@@ -15,8 +17,8 @@ def is_any(term: Term) -> bool:
     return is_simple(term) and term.args[1] is FALSE and fold.step_from(term, term.args[0], [TRUE])[0] is TRUE
 
 
-def _signs(formula: Term) -> dict[Term, int]:
-    """For each such fold, whether its being true can help to make the formula true, or hinder that, or both."""
+def polarities(formula: Term) -> dict[Term, int]:
+    """For each term outside folds, whether its being true can help the formula to be true, or hinder that, or both."""
     signs = defaultdict(int, {formula: HELPS})
     for term in reversed(outside_folds([formula])):
         sign = signs[term]
@@ -27,7 +29,11 @@ def _signs(formula: Term) -> dict[Term, int]:
                 signs[arg] |= HELPS + HINDERS - sign
             else:
                 signs[arg] = HELPS | HINDERS
-    return {term: sign for term, sign in signs.items() if is_any(term)}
+    return signs
+
+
+def _signs(formula: Term) -> dict[Term, int]:
+    return {term: sign for term, sign in polarities(formula).items() if is_any(term)}
 
 
 def _opened(term: Term, names: Names) -> tuple[Loops, Term]:
@@ -54,14 +60,27 @@ def instantiated(formula: Term, names: Names) -> Term:
         loops, condition = opened[term]
         replacements[term] = term & condition if sign & HELPS else term
         if sign & HINDERS:
-            steps = [variable for variable, _ in loops]
-            patterns = [read for read in reads(condition) if mentions(read, steps) and not read.free >> 1]
-            found = [solve(steps, zip(a.args, b.args, strict=True)) for a in patterns for b in known[a.data]]
-            if not patterns:
-                found = [{step: size - 1 for step, size in loops}]
-                found += [dict(zip(steps, (step for step, _ in other), strict=False)) for other, _ in witnesses]
-            first = {step: t.const(0, step.width) for step in steps}
-            fitting = (b for b in [{}, *found] if all(step.width == value.width for step, value in b.items()))
-            instances = dict.fromkeys(at(condition, first | binding) for binding in fitting)
-            replacements[term] |= t.any_of(list(instances)[:MOST_INSTANCES])
+            first = {step: t.const(0, step.width) for step, _ in loops}
+            points = [{}, *islice(_likely(loops, condition, known, [other for other, _ in witnesses]), MOST_INSTANCES)]
+            replacements[term] |= t.any_of(dict.fromkeys(at(condition, first | point) for point in points))
     return at(formula, replacements)
+
+
+def _likely(loops: Loops, condition: Term, known: dict[str, list[Term]], witnesses: list[Loops]) -> Iterator[Binding]:
+    """Points at which a condition reads what is read elsewhere or, if it reads nothing, those of the witnesses."""
+    steps = [step for step, _ in loops]
+    patterns = [read for read in reads(condition) if mentions(read, steps) and not read.free >> 1]
+    for pattern in patterns:
+        fixed = [(axis, arg) for axis, arg in enumerate(pattern.args) if not mentions(arg, steps)]
+        others = [
+            read
+            for read in known[pattern.data]
+            if read is not pattern and all(t.eq(arg, read.args[axis]) is not FALSE for axis, arg in fixed)
+        ]
+        distance = {read: sum(arg is not read.args[axis] for axis, arg in fixed) for read in others}
+        for read in sorted(others, key=distance.__getitem__):
+            yield solve(steps, zip(pattern.args, read.args, strict=True))
+    if not patterns:
+        yield {step: size - 1 for step, size in loops}
+        for other in witnesses:
+            yield {step: t.zext(theirs, step.width) for step, (theirs, _) in zip(steps, other, strict=False)}

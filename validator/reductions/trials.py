@@ -1,17 +1,25 @@
 """Looking for a model by running the folds, on inputs that keep float arithmetic exact."""
 
 import random
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import Model, Table, Term, fold
+from foldproof.semantics.errors import OutOfBudget
+from foldproof.semantics.terms import Model, Table, Term, bounds, fold
 from foldproof.semantics.terms.float_formats import FloatFormat
 from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact
 from foldproof.semantics.terms.floats import COSTLY
 from foldproof.validator.reductions.combiners import operation
+from foldproof.validator.reductions.proving import part
+from foldproof.validator.solvers.ladder import Budget, decide
 
+LIMITS = (2, 8, 256)
+"""The sizes to which a model is held, in turn."""
+MOST_LEADS = 5
 _MOVES = ("ite", "xor", "and", "any_nan", "fcanonical", "fold")
 
 
@@ -59,11 +67,6 @@ class _Exact(fold.Evaluator):
         return self.values[term]
 
 
-def exact_value(formula: Term, model: Model) -> int | None:
-    """The value of a formula, or None if that depends on how floats are rounded."""
-    return _Exact(model).value(formula)
-
-
 def _formats(formula: Term) -> dict[str, FloatFormat]:
     """The inputs that are used as floats."""
     formats = {}
@@ -71,17 +74,17 @@ def _formats(formula: Term) -> dict[str, FloatFormat]:
         op, data = operation(term)
         if (op in COSTLY and op != "ffrom_int") or op == "any_nan":
             format = data if op == "any_nan" else data[0]
-            for part in t.subterms(term.args, lambda part: part.op in _MOVES and part.width == format.width):  # noqa: B023
-                if part.op in ("var", "apply") and part.width == format.width:
-                    formats[part.data] = format
+            for source in t.subterms(term.args, lambda inner: inner.op in _MOVES and inner.width > 1):
+                if source.op in ("var", "apply") and source.width == format.width:
+                    formats[source.data] = format
     return formats
 
 
-def variations(formula: Term, model: Model) -> Iterator[Model]:
+def _variations(formula: Term, model: Model) -> Iterator[Model]:
     """A model with other data: small numbers at the elements that it names, and the same number everywhere else."""
     formats, rng = _formats(formula), random.Random(0)
     symbols = t.symbols([formula])
-    positions = {part.data for read in symbols for part in t.symbols(read.args)}
+    positions = {symbol.data for read in symbols for symbol in t.symbols(read.args)}
     data = {
         symbol.data: symbol.width
         for symbol in symbols
@@ -91,15 +94,45 @@ def variations(formula: Term, model: Model) -> Iterator[Model]:
     def bits(name: str, number: float) -> int:
         return formats[name].from_float(number) if name in formats else int(number) % (1 << data[name])
 
-    def filled(default: float, most: int) -> Model:
-        tables = {}
-        for name in data:
-            named = model.tables.get(name, Table()).entries
-            tables[name] = Table({key: bits(name, rng.randint(1, most)) for key in named}, bits(name, default))
-        return Model(model.tables | tables)
+    def filled(default: float, most: int) -> dict[str, Table]:
+        named = {name: model.tables.get(name, Table()).entries for name in data}
+        return {
+            name: Table({key: bits(name, rng.randint(1, most)) for key in named[name]}, bits(name, default))
+            for name in data
+        }
 
-    yield from (filled(0, 3), filled(1, 5), filled(0, 9), model)
+    defined = {name: table for name, table in model.tables.items() if not name.endswith("?")}
+    yield from (Model(defined | filled(*how)) for how in ((0, 3), (1, 5), (0, 9)))
     # Only a sum of nothing but -0 shows whether a +0 was added to it.
     zeros = {name: Table(default=bits(name, -0.0)) for name in data if name in formats}
     for name in ("", *zeros) if zeros else ():
-        yield Model(model.tables | zeros | ({name: Table(default=bits(name, 1))} if name else {}))
+        yield Model(defined | zeros | ({name: Table(default=bits(name, 1))} if name else {}))
+    yield from (Model(model.tables | filled(0, 1)), model)
+
+
+def _starts(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget) -> Iterator[Model]:
+    """Models of what stood in the way of a proof, in which sizes are small and folds short."""
+    counts = [term.args[0] for term in t.subterms([formula]) if term.op == "fold" and not term.args[0].free >> 1]
+    unbounded = [size for size in (*sizes, *counts) if size.value is None and bounds.unsigned(size)[1] > LIMITS[-1]]
+    for lead in leads[-MOST_LEADS:]:
+        for limit in LIMITS if unbounded else LIMITS[:1]:
+            model = decide(lead & t.all_of(t.ule(size, limit) for size in unbounded), part(budget, 0.3)).model
+            if model is not None:
+                yield model
+                break
+
+
+def runs(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget) -> Iterator[tuple[Model, bool]]:
+    """Models of a formula, each with whether it holds however floats are rounded."""
+    for start in _starts(formula, leads, sizes, replace(budget, cross_check=False, keep=None)):
+        for model in _variations(formula, start):
+            if time.monotonic() > budget.deadline:
+                return
+            try:
+                with fold.until(budget.deadline):
+                    exact = _Exact(model).value(formula)
+                    holds = model.value(formula) if exact is None else exact
+            except OutOfBudget:
+                break
+            if holds:
+                yield model, exact is not None

@@ -8,20 +8,18 @@ from dataclasses import replace
 from foldproof.semantics import terms as t
 from foldproof.semantics.floating import INEXACT
 from foldproof.semantics.terms import Term
-from foldproof.semantics.terms.float_relaxed import strict
 from foldproof.semantics.terms.term import make
 from foldproof.semantics.terms.traverse import rebuild
 from foldproof.validator.fastmath.align import Alignment
 from foldproof.validator.reductions import has_folds
 from foldproof.validator.reductions.combiners import UNORDERED
-from foldproof.validator.reductions.deciding import part
-from foldproof.validator.reductions.trials import exact_value, variations
+from foldproof.validator.reductions.proving import Prover, part
+from foldproof.validator.reductions.trials import runs
 from foldproof.validator.reductions.unrolling import MOST_STEPS, Unroller
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.execution import Execution, Pair
 from foldproof.validator.refinement.problem import Problem
 from foldproof.validator.refinement.search import search
-from foldproof.validator.refinement.shrink import SIZE_LIMITS
 from foldproof.validator.result import Result
 
 ASSUMPTION = "a float reduction in no fixed order was regrouped"
@@ -31,7 +29,7 @@ Pose = Callable[[Callable[[Sequence[Term]], list[Term]]], Problem]
 
 def judge(pair: Pair, execution: Execution, target: Sequence[Term], pose: Pose) -> Result | None:
     """`target` holds the target's terms. Gives None unless it finds a counterexample or a proof."""
-    plain = pose(lambda terms: t.rewrite(terms, strict))
+    plain = pose(Alignment(target, execution.world.check_time).dropped)
     if not execution.source.run.opaque and not execution.target.run.opaque:
         result = _exact_difference(pair, execution, plain)
         if result:
@@ -66,19 +64,13 @@ def _marked(roots: Sequence[Term], target: Sequence[Term]) -> list[Term]:
 
 def _exact_difference(pair: Pair, execution: Execution, problem: Problem) -> Result | None:
     """What other elements of a result do to floats has no bearing on one that differs without any rounding."""
-    budget = replace(part(pair.budget, 0.25), cross_check=False, keep=None)
-    answer = search(problem, budget)
-    for limit in SIZE_LIMITS if execution.world.sizes and answer.model else ():
-        small = search(problem.given(t.all_of(t.ule(size, limit) for size in execution.world.sizes)), budget)
-        if small.model:
-            answer = small
-            break
-    if answer.model is None:
-        return None
-    formula = problem.formula()
-    for model in variations(formula, answer.model):
-        if exact_value(formula, model):
-            result = finding.refutation(pair, model, answer.method, settled=[INEXACT])
+    budget = replace(part(pair.budget, 0.35), cross_check=False, keep=None)
+    formula = problem.formula() & t.all_of(problem.costly_premises)
+    prover = Prover(part(budget, 0.6))
+    prover.decide(problem.formula())
+    for model, exact in runs(formula, prover.leads, list(execution.world.sizes), budget):
+        if exact:
+            result = finding.refutation(pair, model, "testing", settled=[INEXACT])
             if result.verdict == "refuted":
                 return result
     return None

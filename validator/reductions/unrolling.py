@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term, bounds, fold
-from foldproof.semantics.terms.traverse import rebuild
+from foldproof.semantics.terms.traverse import outside_folds, rebuild
 
 MOST_STEPS = 600
 
@@ -24,7 +24,7 @@ class Unroller:
 
     def steps(self, terms: Sequence[Term]) -> int:
         """How many would be spelled out."""
-        folds = [term for term in t.subterms(terms, lambda term: term.op != "fold") if term.op == "fold"]
+        folds = [term for term in outside_folds(terms) if term.op == "fold"]
         for term in folds:
             if term not in self._steps:
                 count, first, stepped = fold.parts(term)

@@ -1,7 +1,7 @@
 """The one meaning of all structured ops: a nest of loops around a scalar body."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from foldproof.semantics import terms as t
@@ -11,10 +11,12 @@ from foldproof.semantics.floating import REDUCTION, permitting
 from foldproof.semantics.ir.ops import SSA, Op
 from foldproof.semantics.ir.types import MemRefType, ShapedType, TensorType
 from foldproof.semantics.lanes import each_index, tabulate
+from foldproof.semantics.loops import Counter, counted
 from foldproof.semantics.memory import access
+from foldproof.semantics.memory.heap import memory_of
 from foldproof.semantics.reductions import reduce
 from foldproof.semantics.registry import op, terminator
-from foldproof.semantics.run import Run
+from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.sizes import is_empty
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, count, same_index
@@ -34,6 +36,9 @@ def index(run: Run, op: Op) -> Scalar:
 def execute(run: Run, op: Op, values: Sequence[Value], outputs: int, loops: Loops) -> list[Shaped]:
     """The last operands are the outputs. Gives those that are tensors, and writes those that are buffers."""
     nest = _Nest(run, op, values, outputs, loops)
+    if nest.keeps_step_with_loops():
+        nest.in_order()
+        return []
     nest.check_dependences()
     contents: dict[int, Shaped] = {}
     for group in nest.groups():
@@ -103,6 +108,59 @@ class _Nest:
             if number != output and (number in self.outputs or self.block.arguments[number] in self.used)
             if output in self.buffers and access.may_overlap(buffer, self.buffers[output])
         ]
+
+    def keeps_step_with_loops(self) -> bool:
+        """Whether to execute one iteration after another, so that induction can pair them with the target's.
+
+        That serves where arguments overlap and the target has loops in place of structured ops. It leaves out the UB of
+        a dependence, which a proof can do without; a replay has it.
+        """
+        run = self.run
+        if (
+            run.side != SOURCE
+            or run.world.model is not None
+            or run.depth
+            or not self.buffers.keys() >= set(self.outputs)
+        ):
+            return False
+        if not memory_of(run).overlapping or not any(map(self.rivals, self.outputs)):
+            return False
+        names = {inner.name for inner in run.world.functions[-1].op.walk()}
+        return "linalg.yield" not in names and not names.isdisjoint(("scf.for", "affine.for"))
+
+    def in_order(self, point: Index = ()) -> list[Value]:
+        run = self.run
+        if len(point) < len(self.space):
+            counter = Counter(run.index(0), self.space[len(point)], run.index(1))
+            return counted(run, counter, [], lambda step, _: self.in_order((*point, step)))
+        for number, argument in enumerate(self.block.arguments):
+            if number in self.buffers:
+                run.env[argument] = access.load(run, self.buffers[number], self.index(number, point))
+            else:
+                run.env[argument] = self.element(number, point)
+        results = self.execute_body(point, self.block.ops[:-1], self.block.ops[-1].operands)
+        for number, result in zip(self.outputs, results, strict=True):
+            access.store(run, self.buffers[number], self.index(number, point), result)
+        return []
+
+    def element(self, number: int, point: Index) -> Value:
+        return self.contents[number].at(self.index(number, point)) if number in self.contents else self.values[number]
+
+    def execute_body(
+        self, point: Index, ops: Sequence[Op], yields: Sequence[SSA], unordered: Container[Op] = ()
+    ) -> list[Scalar]:
+        run = self.run
+        outer, run.world.shared[_POINT] = run.world.shared.get(_POINT, ()), point
+        try:
+            for inner in ops:
+                with permitting(run, REDUCTION) if inner in unordered else nullcontext():
+                    run.execute(inner)
+        finally:
+            run.world.shared[_POINT] = outer
+        results = [result for value in yields if isinstance(result := run.env[value], Scalar)]
+        if len(results) != len(yields):
+            raise Unsupported(f"elements of {self.op.name} that are not scalars")
+        return results
 
     def check_dependences(self) -> None:
         """It is UB for one parallel iteration to write a cell that another uses."""
@@ -181,23 +239,17 @@ class _Group:
         initial = [nest.contents[n].at(nest.index(n, start) if nest.is_plain(n) else index) for n in self.outputs]
         return reduce(nest.run, [nest.space[loop] for loop in self.inner], initial, step)
 
-    def _body(self, point: Index, state: list[Scalar]) -> list[Value]:
+    def _body(self, point: Index, state: list[Scalar]) -> list[Scalar]:
         nest, run = self.nest, self.nest.run
         current = dict(zip(self.outputs, state, strict=True))
         for number, argument in enumerate(nest.block.arguments):
             if number in current or (argument in nest.used and number not in nest.outputs):
                 run.env[argument] = current.get(number) or self._input(number, point, current)
-        outer = run.iteration, run.world.shared.get(_POINT, ())
-        run.iteration, run.world.shared[_POINT] = self.outer_iteration + point, point
+        outer, run.iteration = run.iteration, self.outer_iteration + point
         try:
-            for inner in self.ops:
-                with permitting(run, REDUCTION) if inner in self.unordered else nullcontext():
-                    run.execute(inner)
+            results = nest.execute_body(point, self.ops, self.yields, self.unordered)
         finally:
-            run.iteration, run.world.shared[_POINT] = outer
-        results = [run.env[value] for value in self.yields]
-        if not all(isinstance(result, Scalar) for result in results):
-            raise Unsupported(f"elements of {nest.op.name} that are not scalars")
+            run.iteration = outer
         for place, output in enumerate(self.outputs if self.repeats else ()):
             for later in filter(output.__lt__, nest.rivals(output)):
                 overwritten = nest.same_cell(output, point, later, point)
@@ -207,14 +259,12 @@ class _Group:
     def _input(self, number: int, point: Index, current: dict[int, Scalar]) -> Value:
         """A cell that is also this iteration's output holds what earlier steps of the reduction left in it."""
         nest = self.nest
-        if number not in nest.contents:
-            return nest.values[number]
-        element = nest.contents[number].at(nest.index(number, point))
+        element = nest.element(number, point)
         shared = self.axes.keys() - mentioned(nest.loops.maps[number])
         if self.repeats and not any(
             (nest.space[loop].value or 0) > 1 and not nest.loops.reduces[loop] for loop in shared
         ):
             for output, value in current.items():
-                if number in nest.rivals(output):
+                if number in nest.rivals(output) and isinstance(element, Scalar):
                     element = value.choose(nest.same_cell(number, point, output, point), element)
         return element
