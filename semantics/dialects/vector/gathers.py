@@ -1,19 +1,11 @@
 """Moving each lane of a vector to or from a place of its own along the last axis of a tensor or a memref."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.aggregates import stacked
 from foldproof.semantics.dialects.vector.masks import enclosing, selected
-from foldproof.semantics.dialects.vector.transfers import (
-    OUT_OF_BOUNDS,
-    POISON_INDEX,
-    POISON_MASK,
-    sizes_of,
-    start,
-    ub_at_some_lane,
-    written,
-)
+from foldproof.semantics.dialects.vector.transfers import check_lanes, sizes_of, start, written
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import poison_of
 from foldproof.semantics.ir.ops import Op
@@ -34,13 +26,11 @@ class Places:
         ends = sizes_of(run, base)
         if not self.start or len(ends) != len(self.start):
             raise Unsupported(f"{op.name} on {op.operands[0].type}")
-        faults: dict[str, Callable[[Index], t.Term]] = {
-            POISON_MASK: lambda lane: mask.at(lane).poison,
-            POISON_INDEX: lambda lane: mask.at(lane).bits & (poison | steps.at(lane).poison),
-            OUT_OF_BOUNDS: lambda lane: mask.at(lane).bits & ~in_range(self.position(lane), ends),
-        }
-        for why, condition in faults.items():
-            ub_at_some_lane(run, steps.shape, condition, why)
+
+        def outside(lane: Index) -> Scalar:
+            return Scalar(~in_range(self.position(lane), ends), poison | steps.at(lane).poison)
+
+        check_lanes(run, steps.shape, mask.at, outside)
 
     def position(self, lane: Index) -> Index:
         *leading, last = self.start

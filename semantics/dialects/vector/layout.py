@@ -1,10 +1,9 @@
 """The vector ops that only move elements."""
 
-from collections.abc import Iterator, Sequence
-from math import prod
+from collections.abc import Sequence
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.aggregates import element_at, listed, nth, rebitcast, shuffled
+from foldproof.semantics.aggregates import element_at, listed, nth, piece, rebitcast, shuffled
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.inputs import shape_of, vscale
 from foldproof.semantics.ir.attributes import DYNAMIC
@@ -18,11 +17,9 @@ from foldproof.semantics.values import (
     Scalar,
     Shaped,
     Value,
-    delinearize,
     either,
     in_range,
     indices,
-    linearize,
     same_index,
 )
 
@@ -42,7 +39,7 @@ def broadcast(run: Run, op: Op, source: Value) -> Value:
 
 def _position(run: Run, op: Op, vector: Shaped, dynamic: Sequence[Scalar]) -> tuple[Index, Term]:
     """The position of an extract or an insert, and when it makes the result poison."""
-    static = op.integers("static_position")
+    static = op.integers("position" if "position" in op.attributes else "static_position")
     if static.count(DYNAMIC) != len(dynamic) or len(static) > vector.rank:
         raise InputError(f"the position of {op.name} does not fit its operands", op.span)
     given = iter(dynamic)
@@ -50,34 +47,28 @@ def _position(run: Run, op: Op, vector: Shaped, dynamic: Sequence[Scalar]) -> tu
     return position, t.any_of(part.poison for part in dynamic) | ~in_range(position, vector.shape[: len(position)])
 
 
-def extracted(run: Run, vector: Shaped, position: Index, type: Type) -> Value:
-    if not isinstance(type, VectorType):
-        return vector.at(position)
-    kept = vector.rank - len(position)
-    return Shaped(shape_of(run, type), lambda index: vector.at(position + index[len(index) - kept :]))
-
-
-def inserted(part: Value, vector: Shaped, position: Index) -> Shaped:
-    def element(index: Index) -> Scalar:
-        here = same_index(index[: len(position)], position)
-        return either(here, lambda: stretched(part, index), lambda: vector.at(index))
-
-    return Shaped(vector.shape, element)
-
-
 @op("vector.extract")
 def extract(run: Run, op: Op, vector: Shaped, *dynamic: Scalar) -> Value:
+    """The result may be a vector of one element in place of a scalar."""
     position, outside = _position(run, op, vector, dynamic)
-    return extracted(run, vector, position, op.type).poisoned(outside)
+    if not isinstance(op.type, VectorType):
+        return vector.at(position).poisoned(outside)
+    part = piece(vector, position)
+    return Shaped(shape_of(run, op.type), lambda index: part.at(index[len(index) - part.rank :])).poisoned(outside)
 
 
 @op("vector.insert")
 def insert(run: Run, op: Op, part: Value, vector: Shaped, *dynamic: Scalar) -> Value:
     position, outside = _position(run, op, vector, dynamic)
-    return inserted(part, vector, position).poisoned(outside)
+
+    def element(index: Index) -> Scalar:
+        here = same_index(index[: len(position)], position)
+        return either(here, lambda: stretched(part, index), lambda: vector.at(index))
+
+    return Shaped(vector.shape, element).poisoned(outside)
 
 
-def lane_at(run: Run, vector: Shaped, position: Sequence[Scalar]) -> tuple[Index, Term]:
+def _lane(run: Run, vector: Shaped, position: Sequence[Scalar]) -> tuple[Index, Term]:
     """The lane that an unsigned integer of any width names, and when there is none. A 0-D vector takes no position."""
     outside = t.FALSE
     for part, size in zip(position, vector.shape, strict=True):
@@ -88,13 +79,13 @@ def lane_at(run: Run, vector: Shaped, position: Sequence[Scalar]) -> tuple[Index
 
 @op("vector.extractelement")
 def extractelement(run: Run, op: Op, vector: Shaped, *position: Scalar) -> Value:
-    lane, outside = lane_at(run, vector, position)
+    lane, outside = _lane(run, vector, position)
     return vector.at(lane).poisoned(outside)
 
 
 @op("vector.insertelement")
 def insertelement(run: Run, op: Op, element: Scalar, vector: Shaped, *position: Scalar) -> Value:
-    lane, outside = lane_at(run, vector, position)
+    lane, outside = _lane(run, vector, position)
     return vector.updated(lane, element).poisoned(outside)
 
 
@@ -105,7 +96,7 @@ def _offsets(run: Run, op: Op, rank: int) -> Index:
     return tuple(map(run.index, offsets + (0,) * (rank - len(offsets))))
 
 
-def sliced(vector: Shaped, offsets: Index, shape: Index) -> Shaped:
+def _sliced(vector: Shaped, offsets: Index, shape: Index) -> Shaped:
     return Shaped(shape, lambda index: vector.at([a + b for a, b in zip(index, offsets, strict=True)]))
 
 
@@ -127,7 +118,7 @@ def overlaid(part: Shaped, vector: Shaped, offsets: Index) -> Shaped:
 @op("vector.extract_strided_slice")
 def extract_strided_slice(run: Run, op: Op, vector: Shaped) -> Value:
     op.ignore("sizes")  # The result's type repeats them.
-    return sliced(vector, _offsets(run, op, vector.rank), shape_of(run, op.type))
+    return _sliced(vector, _offsets(run, op, vector.rank), shape_of(run, op.type))
 
 
 @op("vector.insert_strided_slice")
@@ -147,7 +138,7 @@ def scaled_offset(run: Run, op: Op, part: Type, vector: Shaped) -> tuple[Index, 
 @op("vector.scalable.extract")
 def scalable_extract(run: Run, op: Op, vector: Shaped) -> Value:
     offset, outside = scaled_offset(run, op, op.type, vector)
-    return sliced(vector, offset, shape_of(run, op.type)).poisoned(outside)
+    return _sliced(vector, offset, shape_of(run, op.type)).poisoned(outside)
 
 
 @op("vector.scalable.insert")
@@ -168,43 +159,6 @@ def transpose(run: Run, op: Op, vector: Shaped) -> Value:
         raise InputError(f"{op.name} needs a permutation of its operand's axes", op.span)
     inverse = [permutation.index(axis) for axis in range(vector.rank)]
     return Shaped(shape_of(run, op.type), lambda index: vector.at([index[axis] for axis in inverse]))
-
-
-def _groups(old: VectorType, new: VectorType) -> Iterator[tuple[list[int], list[int]]]:
-    """The shortest runs of axes that hold as many elements in one type as in the other. Unit axes are in none."""
-
-    def axes(type: VectorType) -> list[int]:
-        return [axis for axis, size in enumerate(type.shape) if size != 1 or axis in type.scalable]
-
-    def size(type: VectorType, group: list[int]) -> tuple[int, int]:
-        return prod(type.shape[axis] for axis in group), len(type.scalable.intersection(group))
-
-    ours, theirs = axes(old), axes(new)
-    while ours:
-        prefixes = {size(new, theirs[:end]): end for end in range(len(theirs), 0, -1)}
-        end = next(end for end in range(1, len(ours) + 1) if size(old, ours[:end]) in prefixes)
-        other = prefixes[size(old, ours[:end])]
-        yield ours[:end], theirs[:other]
-        ours, theirs = ours[end:], theirs[other:]
-
-
-@op("vector.shape_cast")
-def shape_cast(run: Run, op: Op, vector: Shaped) -> Value:
-    old, new = op.operands[0].type, op.type
-    if not isinstance(old, VectorType) or not isinstance(new, VectorType):
-        raise InputError(f"{op.name} needs vectors", op.span)
-    if (prod(old.shape), len(old.scalable)) != (prod(new.shape), len(new.scalable)):
-        raise InputError(f"{op.name} changes the number of elements", op.span)
-    shape, groups, zero = shape_of(run, new), list(_groups(old, new)), run.index(0)
-
-    def element(index: Index) -> Scalar:
-        source: dict[int, Term] = {}
-        for ours, theirs in groups:
-            position = linearize([index[axis] for axis in theirs], [shape[axis] for axis in theirs], zero.width)
-            source.update(zip(ours, delinearize(position, [vector.shape[axis] for axis in ours]), strict=True))
-        return vector.at([source.get(axis, zero) for axis in range(vector.rank)])
-
-    return Shaped(shape, element)
 
 
 @op("vector.bitcast")

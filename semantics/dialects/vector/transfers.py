@@ -27,12 +27,20 @@ SPELLED_OUT = 64
 """Up to this many lanes, UB is stated for each, which spares a proof from guessing the lane."""
 
 
-def ub_at_some_lane(run: Run, shape: Index, condition: Callable[[Index], Term], why: str) -> None:
-    if (total := count(shape)) is not None and total <= SPELLED_OUT:
-        run.ub_if(t.any_of(map(condition, indices(shape))), why)
-    else:
-        with each_index(run, shape) as lane:
-            run.ub_if(condition(lane), why)
+def check_lanes(run: Run, shape: Index, mask: Callable[[Index], Scalar], outside: Callable[[Index], Scalar]) -> None:
+    """State the UB of an access, lane by lane. `outside` is poison where the lane's position is."""
+    faults: dict[str, Callable[[Index], Term]] = {
+        POISON_MASK: lambda lane: mask(lane).poison,
+        POISON_INDEX: lambda lane: mask(lane).bits & outside(lane).poison,
+        OUT_OF_BOUNDS: lambda lane: mask(lane).bits & outside(lane).bits,
+    }
+    total = count(shape)
+    for why, condition in faults.items():
+        if total is not None and total <= SPELLED_OUT:
+            run.ub_if(t.any_of(map(condition, indices(shape))), why)
+        else:
+            with each_index(run, shape) as lane:
+                run.ub_if(condition(lane), why)
 
 
 @dataclass
@@ -60,8 +68,9 @@ class Window:
         """A mask that spans nothing still has one lane."""
         return mask.at([lane[axis] for axis in self.axes.values()] or [size - 1 for size in mask.shape])
 
-    def is_on(self, lane: Index) -> Term:
-        return t.all_of(self.mask_at(mask, lane).bits for mask in self.masks)
+    def is_on(self, lane: Index) -> Scalar:
+        parts = [self.mask_at(mask, lane) for mask in self.masks]
+        return Scalar(t.all_of(part.bits for part in parts), t.any_of(part.poison for part in parts))
 
     def is_outside(self, position: Index) -> Term:
         sizes = enumerate(zip(position, self.ends, strict=True))
@@ -72,16 +81,7 @@ class Window:
         sizes = list(self.shape)
         boxes = [box for mask in self.masks if (box := bounds_of(run, mask))]
         if len(boxes) < len(self.masks) or (boxes and not self.axes):
-            ub_at_some_lane(
-                run,
-                self.shape,
-                lambda lane: t.any_of(self.mask_at(mask, lane).poison for mask in self.masks),
-                POISON_MASK,
-            )
-            ub_at_some_lane(run, self.shape, lambda lane: self.is_on(lane) & poison, POISON_INDEX)
-            ub_at_some_lane(
-                run, self.shape, lambda lane: self.is_on(lane) & self.is_outside(self.position(lane)), OUT_OF_BOUNDS
-            )
+            check_lanes(run, self.shape, self.is_on, lambda lane: Scalar(self.is_outside(self.position(lane)), poison))
             return
         any_on = TRUE
         for bounds, poison_mask in boxes:
@@ -100,7 +100,7 @@ class Window:
             if otherwise is None:
                 return contents.at(position)
             inside = t.all_of(t.ult(position[axis], self.ends[axis]) for axis in self.clipped)
-            return either(self.is_on(lane) & inside, lambda: contents.at(position), lambda: otherwise(lane))
+            return either(self.is_on(lane).bits & inside, lambda: contents.at(position), lambda: otherwise(lane))
 
         return Shaped(self.shape, element)
 
@@ -122,7 +122,7 @@ class Window:
         inside = t.all_of(
             t.ult(at - first, size) for at, first, size, whole in block if (first, size) != (self.zero, whole)
         )
-        return inside if inside is FALSE or not self.masks else inside & self.is_on(self.lane(position))
+        return inside if inside is FALSE or not self.masks else inside & self.is_on(self.lane(position)).bits
 
     def write(self, run: Run, vector: Shaped) -> Value | None:
         if any(size.value != 1 and axis not in self.axes.values() for axis, size in enumerate(self.shape)):
@@ -167,12 +167,8 @@ def start(run: Run, op: Op, type: Type, offsets: Sequence[Value]) -> tuple[Index
 def _window(run: Run, op: Op, base: Value, offsets: Sequence[Value], type: Type, *masks: Value | None) -> Window:
     """Without a permutation map, the vector lies along the last axes and must be in bounds."""
     whole = next(value.type for value in op.operands if not isinstance(value.type, VectorType))
-    (first, poison), shape, ends = (
-        start(run, op, whole, offsets),
-        shape_of(run, type),
-        sizes_of(run, base),
-    )
-    cell = element_of(whole)
+    first, poison = start(run, op, whole, offsets)
+    shape, ends, cell = shape_of(run, type), sizes_of(run, base), element_of(whole)
     inner = len(ends) - len(first)
     outer = len(shape) - inner
     if element_of(cell) != element_of(type) or outer < 0 or ends[len(first) :] != shape[outer:]:

@@ -1,7 +1,16 @@
 """What a run cannot show: poison, undefined behaviour and any size. Each right pair has a wrong twin."""
 
+from math import prod
+
 import pytest
-from support import check, run
+from support import check, function, run
+
+from foldproof.semantics import terms as t
+from foldproof.semantics.inputs import shape_of
+from foldproof.semantics.run import SOURCE, Run
+from foldproof.semantics.settings import Settings
+from foldproof.semantics.values import Scalar, Shaped, count, indices, linearize
+from foldproof.semantics.world import World
 
 CONSTANTS = "\n".join(f"%c{value} = arith.constant {value} : index" for value in range(5))
 
@@ -232,3 +241,30 @@ def test_a_reduction_of_no_lanes_refutes_nothing():
     )
     assert check(bare, from_zero).verdict == "proved"
     assert check(from_zero, bare).verdict == "unknown"
+
+
+@pytest.mark.parametrize("vscale", [1, 3])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("3x[4]", "2x[6]"),
+        ("2x1x[2]", "[4]"),
+        ("[6]", "3x[2]x1"),
+        ("[2]x3", "2x[3]"),
+        ("2x[1]", "[1]x2"),
+        ("[130]", "130x[1]"),
+    ],
+)
+def test_a_scalable_shape_cast_keeps_the_row_major_order(old, new, vscale):
+    text = f(
+        f"(%v: vector<{old}xi16>) -> vector<{new}xi16>",
+        f"%r = vector.shape_cast %v : vector<{old}xi16> to vector<{new}xi16>",
+    )
+    program = function(text)
+    world = World(Settings(), 32, model=t.Model({"vscale": t.Table(default=vscale - 1)}))
+    execution = Run(world, SOURCE, program)
+    shape = shape_of(execution, program.arguments[0].type)
+    numbered = Shaped(shape, lambda index: Scalar(linearize(index, shape, 32)))
+    (result,) = execution.region(program.op.regions[0], [numbered])
+    assert count(shape) == vscale * prod(program.arguments[0].type.shape)
+    assert [result.at(index).bits.value for index in indices(result.shape)] == list(range(count(shape)))
