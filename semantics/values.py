@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
-from foldproof.semantics.terms import FALSE, Term
+from foldproof.semantics.terms import FALSE, Term, clock
 
 if TYPE_CHECKING:
     from foldproof.semantics.run import Run
@@ -127,6 +127,7 @@ class Shaped(Value):
         index = tuple(index)
         element = self._known.get(index)
         if element is None:
+            clock.check()
             element = self._known[index] = self._element(index)
         return element
 

@@ -10,7 +10,7 @@ from dataclasses import replace
 from foldproof.semantics.boundary import declared_index_width
 from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported, WrongIndexWidth
 from foldproof.semantics.program import Function
-from foldproof.semantics.terms import fold
+from foldproof.semantics.terms import clock, fold
 from foldproof.semantics.world import ALIASING
 from foldproof.validator.options import Options
 from foldproof.validator.refinement.execution import Execution, Pair
@@ -22,8 +22,8 @@ from foldproof.validator.strategy import settle
 INDEX_WIDTHS = (64, 32)
 RECURSION_LIMIT = 1_000_000
 """An element of a long chain of shaped ops is a chain of Python calls, which uses no C stack."""
-GRACE = 0.03
-"""The share of the timeout that the second index width has for a quick refutation, if the first used it all."""
+GRACE = 0.04
+"""The share of the timeout that the second index width has for a quick refutation, if the first stayed open."""
 SWITCH_SECONDS = 1.0
 OVERLAP_BOUND = "overlapping arguments"
 OVERLAP_SHARE = 0.4
@@ -37,7 +37,7 @@ def validate(source: Function, target: Function, options: Options, hint: Counter
     sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     budget = Budget(start + options.timeout, options.cross_check, options.keep)
     try:
-        with fold.until(budget.deadline):
+        with clock.until(budget.deadline), fold.until(budget.deadline):
             result = _replayed(source, target, options, budget, hint) if hint else None
             if result is None:
                 result, width_matters = _at_all_widths(source, target, options, budget)
@@ -87,9 +87,12 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     width_matters = False
     for width in index_widths(source, target, options):
         if results:
-            budget = replace(budget, deadline=max(budget.deadline, time.monotonic() + options.timeout * GRACE))
+            brief = time.monotonic() + options.timeout * GRACE
+            hopeless = any(result.verdict == "unknown" for result in results)
+            budget = replace(budget, deadline=brief if hopeless else max(budget.deadline, brief))
+        overlap = not any(OVERLAP_BOUND in (result.bounds or ()) for result in results)
         try:
-            for result, mattered in _in_all_cases(Pair(source, target, options, width, budget)):
+            for result, mattered in _in_all_cases(Pair(source, target, options, width, budget), overlap):
                 width_matters |= mattered
                 if result.verdict in ("refuted", "unsupported"):
                     return result, width_matters
@@ -116,18 +119,20 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     return worst, width_matters
 
 
-def _in_all_cases(pair: Pair) -> Iterator[tuple[Result, bool]]:
-    """Executing one case may reveal more inputs to enumerate. Their other cases are queued."""
+def _in_all_cases(pair: Pair, overlap: bool) -> Iterator[tuple[Result, bool]]:
+    """Executing one case may reveal more inputs to enumerate. Their other cases are queued.
+
+    Overlapping arguments are no longer tried once the verdict cannot be a proof that covers them.
+    """
     pending: list[dict[str, int]] = [{}]
-    settled = True
     while pending:
         given = pending.pop(0)
         picks = dict(given)
-        if picks.get(ALIASING) and not settled:
+        if picks.get(ALIASING) and not overlap:
             continue
-        with fold.until(pair.budget.deadline):
+        with clock.until(pair.budget.deadline), fold.until(pair.budget.deadline):
             result, execution = (_with_overlap if picks.get(ALIASING) else settle)(replace(pair, picks=picks))
-        settled &= result.verdict != "unknown"
+        overlap &= result.verdict != "unknown" and OVERLAP_BOUND not in (result.bounds or ())
         yield result, execution is None or execution.world.width_matters
         for name, cases in execution.world.cases.items() if execution else ():
             if name not in given:
@@ -141,7 +146,8 @@ def _with_overlap(pair: Pair) -> tuple[Result, Execution | None]:
     pair = replace(pair, budget=replace(pair.budget, deadline=now + (pair.budget.deadline - now) * OVERLAP_SHARE))
     execution: Execution | None
     try:
-        result, execution = settle(pair)
+        with clock.until(pair.budget.deadline):
+            result, execution = settle(pair)
     except (Unsupported, OutOfBudget) as why:
         result, execution = Result("", "unknown", str(why)), None
     if result.verdict in ("unknown", "unsupported"):
