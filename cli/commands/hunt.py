@@ -13,7 +13,7 @@ from foldproof.cli.output import show
 from foldproof.semantics.errors import InputError
 from foldproof.validator.hunt.campaign import Hunt, seeds_in
 from foldproof.validator.hunt.rounds import Tools
-from foldproof.validator.hunt.state import Finding, State
+from foldproof.validator.hunt.state import UNREDUCED, Finding, State
 from foldproof.validator.report import Report
 from foldproof.validator.text import Line
 
@@ -59,12 +59,13 @@ def run(args: argparse.Namespace) -> int:
     else:
         show(_lines(state, args.out))
     verdicts = {finding.writeup.result["verdict"] for finding in state.findings}
-    if not interrupted and not verdicts and not any(state.counts[status] for status in _JUDGED):
+    waiting = state.pending or state.counts[UNREDUCED]
+    if not interrupted and not verdicts and not waiting and not any(state.counts[status] for status in _JUDGED):
         show(
             [[("error", "error"), (f": no program could be checked: {state.remark or 'out of time'}", "")]], sys.stderr
         )
         return 2
-    return 130 if interrupted else 1 if "refuted" in verdicts else 2 if verdicts else 3 if state.pending else 0
+    return 130 if interrupted else 1 if "refuted" in verdicts else 2 if verdicts else 3 if waiting else 0
 
 
 def _document(state: State, folder: Path, interrupted: bool) -> dict[str, object]:
@@ -95,6 +96,8 @@ def _lines(state: State, folder: Path) -> list[Line]:
             ]
     counts = ", ".join(f"{count} {status}" for status, count in (+state.counts).most_common())
     lines.append([(f"in {state.seconds:.0f} s: {counts or 'no programs'}", "")])
+    if state.counts[UNREDUCED]:
+        lines.append([(f"the faulty programs that could not be reduced are in {folder / UNREDUCED}", "")])
     if state.pending:
         lines.append([(f"{len(state.pending)} faulty programs wait to be reduced: run the same command again", "")])
     return lines

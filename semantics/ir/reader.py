@@ -12,8 +12,9 @@ from foldproof.semantics.ir.literals import LiteralReader
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.parser import NeedsTool, Parser
 from foldproof.semantics.ir.scanner import QUOTED, SKIPPED, WORD, plain
-from foldproof.semantics.ir.symbols import faulty_functions, name_of
+from foldproof.semantics.ir.symbols import faulty_functions
 from foldproof.semantics.ir.types import Type
+from foldproof.semantics.program import symbol_name
 
 __all__ = ["Broken", "NeedsTool", "Parsed", "read", "read_attribute", "read_type", "split_chunks"]
 
@@ -147,5 +148,5 @@ class _ModuleReader(Parser):
 
     def _check_symbols(self, block: Block) -> None:
         faults = faulty_functions(block.ops, self._unreadable.get(block, set()))
-        self._broken.extend(Broken(name_of(op) or "", error) for op, error in faults.items())
+        self._broken.extend(Broken(symbol_name(op) or "", error) for op, error in faults.items())
         block.ops = [op for op in block.ops if op not in faults]

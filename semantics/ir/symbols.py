@@ -3,19 +3,20 @@
 from collections import defaultdict
 
 from foldproof.semantics.errors import InputError
-from foldproof.semantics.ir.attributes import StringAttr, SymbolRef, TypeAttr
+from foldproof.semantics.ir.attributes import SymbolRef, TypeAttr
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FunctionType
 from foldproof.semantics.ir.verifier import traits
+from foldproof.semantics.program import symbol_name
 
 
 def faulty_functions(ops: list[Op], unreadable: set[str]) -> dict[Op, InputError]:
     """The functions among a module's ops that must be left out. One that calls such a function is left out too."""
     defined: dict[str, Op] = {}
     faults: dict[Op, InputError] = {}
-    functions = {op: name for op in ops if "function" in traits(op.name) and (name := name_of(op)) is not None}
+    functions = {op: name for op in ops if "function" in traits(op.name) and (name := symbol_name(op)) is not None}
     for op in ops:
-        name = name_of(op)
+        name = symbol_name(op)
         if name is not None and (defined.setdefault(name, op) is not op or name in unreadable):
             error = InputError(f"@{name} is defined twice", op.span)
             if op not in functions or defined[name] not in functions:
@@ -35,11 +36,6 @@ def faulty_functions(ops: list[Op], unreadable: set[str]) -> dict[Op, InputError
             faults.setdefault(function, InputError(f"this uses @{callee}, which has an error", op.span))
             pending.append(functions[function])
     return faults
-
-
-def name_of(op: Op) -> str | None:
-    name = op.attributes.get("sym_name")
-    return name.value if isinstance(name, StringAttr) else None
 
 
 def _callee(op: Op) -> str | None:

@@ -128,11 +128,15 @@ class Hunt:
     def _reduce(self, left: float) -> list[Finding]:
         state, seconds = self.state, min(max(left, 5), REDUCE_SECONDS)
         cases = state.pending[: self._width]
-        jobs = [Job(partial(reduce_case, self.tools, case, seconds), 3 * seconds, _not_reduced) for case in cases]
+        jobs = [Job(partial(reduce_case, self.tools, case, seconds), 3 * seconds, str) for case in cases]
         reduced = run_jobs(jobs, self.schedule)
         del state.pending[: len(cases)]
-        state.counts["not reduced"] += reduced.count(None)
-        found = [state.record(*each, self.folder) for each in reduced if each]
+        found = []
+        for case, outcome in zip(cases, reduced, strict=True):
+            if isinstance(outcome, str):
+                state.set_aside(case, outcome, self.folder)
+            else:
+                found.append(state.record(*outcome, self.folder))
         self._drop_explained()
         return [finding for finding in found if finding]
 
@@ -149,7 +153,3 @@ def _lost(reason: str) -> Round:
     lost = Round(remark=reason)
     lost.counts["lost rounds"] = 1
     return lost
-
-
-def _not_reduced(reason: str) -> None:
-    """The fault will come up again, if it is real."""

@@ -22,6 +22,9 @@ from foldproof.validator.reduce.search import Reduction, module_of
 from foldproof.validator.reduce.trials import Outcome
 from foldproof.validator.reduce.writeup import Writeup, is_telling, write_up
 
+PATIENCE = 2.0
+"""Seconds for checking a program that is known to be faulty, however short the hunt's own timeout is."""
+
 
 @dataclass
 class Case:
@@ -83,12 +86,13 @@ def run_round(
     return done
 
 
-def reduce_case(tools: Tools, case: Case, seconds: float) -> tuple[Case, Writeup] | None:
-    """None if the fault does not show again."""
-    outcome = trials.outcome(case.program, case.flags, tools.opt, replace(tools.options, explain=False, keep=None))
+def reduce_case(tools: Tools, case: Case, seconds: float) -> tuple[Case, Writeup] | str:
+    """The reduced case and its report, or why there is none."""
+    options = replace(tools.options, keep=None, timeout=max(tools.options.timeout, PATIENCE))
+    outcome = trials.outcome(case.program, case.flags, tools.opt, replace(options, explain=False))
     if outcome.status not in trials.FAULTS:
-        return None
-    reduction = Reduction(case.program, case.flags, outcome, tools.opt, replace(tools.options, keep=None))
+        return f"the second time, it was {outcome.status}"
+    reduction = Reduction(case.program, case.flags, outcome, tools.opt, options)
     reduction.run(seconds)
     return _case(reduction.program, reduction.flags, reduction.outcome), write_up(reduction, tools.confirm)
 

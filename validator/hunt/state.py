@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 from collections import Counter
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -15,6 +16,7 @@ from foldproof.validator.reduce.writeup import Writeup
 
 FORMAT = 1
 STATE = "hunt.json"
+UNREDUCED = "unreduced"
 _NARROW = "32-bit index"
 
 
@@ -64,6 +66,13 @@ class State:
             finding.writeup = writeup
             writeup.write(folder / finding.folder)
         return None
+
+    def set_aside(self, case: Case, reason: str, folder: Path) -> None:
+        """Keep a case that could not be reduced as it is, with a RUN line."""
+        self.counts[UNREDUCED] += 1
+        (folder / UNREDUCED).mkdir(exist_ok=True)
+        heading = f"// RUN: mlir-opt %s {shlex.join(case.flags)}\n// {case.symptom}; not reduced: {reason}\n"
+        (folder / UNREDUCED / f"{self.counts[UNREDUCED]}.mlir").write_text(heading + case.program, encoding="utf-8")
 
     def save(self, folder: Path) -> None:
         document = {"format": FORMAT, **asdict(self), "counts": dict(self.counts)}

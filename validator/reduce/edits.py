@@ -10,9 +10,9 @@ from foldproof.semantics.ir import numbers
 from foldproof.semantics.ir.attributes import Attribute
 from foldproof.semantics.ir.fields import Flags
 from foldproof.semantics.ir.ops import SSA, Block, Op
-from foldproof.semantics.ir.symbols import name_of
 from foldproof.semantics.ir.table import signature_of
 from foldproof.semantics.ir.types import FloatType, IntType, ShapedType, element_of
+from foldproof.semantics.program import symbol_name
 from foldproof.validator.reduce import retyping
 from foldproof.validator.reduce.program import Program, blocks_of, is_function, returns_of, symbols_used
 from foldproof.validator.result import Counterexample
@@ -63,7 +63,7 @@ def _tidy(program: Program, used_before: set[SSA]) -> None:
             program.splice(op, [])
         else:
             live.update(op.operands)
-        if is_function(op) and blocks_of(op) and name_of(op) not in called:
+        if is_function(op) and blocks_of(op) and symbol_name(op) not in called:
             entry = blocks_of(op)[0]
             entry.arguments = [value for value in entry.arguments if value in live]
 

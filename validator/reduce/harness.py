@@ -13,7 +13,6 @@ from shutil import which
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.ir.attributes import SymbolRef
 from foldproof.semantics.ir.numbers import width_of
-from foldproof.semantics.ir.symbols import name_of
 from foldproof.semantics.ir.types import (
     FloatType,
     FunctionType,
@@ -85,7 +84,7 @@ def main_for(function: Function, found: Counterexample) -> str:
     for (name, type), text in zip(inputs, found.inputs.values(), strict=True):
         lines += _input(name, type, text, globals_)
     outputs = [(f"%out{number}", type) for number, type in enumerate(function.result_types)]
-    call = f"func.call {SymbolRef((name_of(function.op) or '',))}({listed(name for name, _ in inputs)})"
+    call = f"func.call {SymbolRef((function.name,))}({listed(name for name, _ in inputs)})"
     call += f" : {FunctionType(tuple(type for _, type in inputs), function.result_types)}"
     lines.append(f"{listed(name for name, _ in outputs)} = {call}" if outputs else call)
     for name, type in outputs + [(name, type) for name, type in inputs if isinstance(type, MemRefType)]:

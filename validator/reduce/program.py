@@ -10,9 +10,9 @@ from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir.attributes import TypeAttr
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.printer import print_op
-from foldproof.semantics.ir.symbols import name_of
 from foldproof.semantics.ir.types import FunctionType, Type
 from foldproof.semantics.ir.verifier import traits, verify
+from foldproof.semantics.program import symbol_name
 from foldproof.validator.pairing.symbols import references_of
 
 
@@ -43,7 +43,7 @@ def each_alone(module: Op) -> Iterator[tuple[Op, Op]]:
     """Each function with a body, and the module without the other functions that it has no use for."""
     ops = blocks_of(module)[0].ops
     position = {op: number for number, op in enumerate(ops)}
-    functions = {name_of(op): op for op in ops if is_function(op)}
+    functions = {symbol_name(op): op for op in ops if is_function(op)}
     nested = [op for op in ops if op.name == module.name and any(map(is_function, op.walk()))]
     others = [op for op in ops if not is_function(op) and op not in nested]
     used = {op: symbols_used(op) for op in ops}

@@ -61,7 +61,8 @@ class Reduction:
 
     def _first_faulty(self, programs: Sequence[str], flags: Sequence[str], deadline: float = 0) -> int | None:
         """Adopt the first program that keeps the fault, and return its place."""
-        for place, outcome in enumerate(trials.outcomes(programs, flags, self.opt, self.options)):
+        options = self.options if self.outcome.status == "refuted" else None
+        for place, outcome in enumerate(trials.outcomes(programs, flags, self.opt, options)):
             if outcome.symptom == self.outcome.symptom:
                 self.program, self.flags, self.outcome = programs[place], flags, outcome
                 return place
@@ -102,7 +103,8 @@ class Reduction:
         tried, start = {self.program}, 0
         while True:
             candidates = self._candidates(start, tried)
-            size = max(2, min(40, BATCH_CHARACTERS // len(self.program)))
+            # A crash takes its whole batch with it.
+            size = 1 if self.outcome.status == "crash" else max(2, min(40, BATCH_CHARACTERS // len(self.program)))
             while batch := list(islice(candidates, size)):
                 place = self._first_faulty([program for _, program in batch], self.flags, deadline)
                 if time.monotonic() > deadline:

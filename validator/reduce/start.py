@@ -33,7 +33,7 @@ def first_fault(
     if any(result.verdict == "error" for result in report):
         units = load(text.chunks(opt_flags.split_marker(flags)), opt, flags)
         programs = [text_of(unit.module) for unit in units if unit.module]
-        for program, outcome in zip(programs, trials.outcomes(programs, flags, opt, options), strict=True):
+        for program, outcome in zip(programs, trials.outcomes(programs, flags, opt, None), strict=True):
             if outcome.status in trials.BREAKDOWNS:
                 return Reduction(program, flags, outcome, opt, options)
     return report

@@ -41,8 +41,8 @@ class Outcome:
         return f"{self.status}: " + re.sub(r"'[^'. ]*'|\d+", "…", self.result.reason.partition(": ")[2])
 
 
-def outcomes(programs: Sequence[str], flags: Sequence[str], opt: Opt, options: Options) -> Iterator[Outcome]:
-    """A program is checked only when its outcome is asked for."""
+def outcomes(programs: Sequence[str], flags: Sequence[str], opt: Opt, options: Options | None) -> Iterator[Outcome]:
+    """A program is checked only when its outcome is asked for. With no options, only breakdowns are looked for."""
     chunks = [Text(FILE, program) for program in programs]
     outputs = opt.run(chunks, opt_flags.for_transforming(flags)) if chunks else []
     doubted = [number for number, output in enumerate(outputs) if _breakdown(output)]
@@ -52,6 +52,8 @@ def outcomes(programs: Sequence[str], flags: Sequence[str], opt: Opt, options: O
         if isinstance(output, OptFailed):
             status = _breakdown(output) if number in valid else "rejected"
             yield Outcome(status, Result("", "error", output.message, FILE))
+        elif options is None:
+            yield Outcome("unknown", Result("", "unknown"))
         else:
             yield _checked(chunk, output, flags, opt, options)
 

@@ -13,7 +13,7 @@ from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir.compare import fingerprint, same
 from foldproof.semantics.ir.printer import print_op
 from foldproof.semantics.ir.reader import NeedsTool, read, split_chunks
-from foldproof.semantics.ir.symbols import name_of
+from foldproof.semantics.program import symbol_name
 
 CUSTOM = Path(__file__).with_name("custom.mlir").read_text()
 
@@ -188,14 +188,14 @@ GOOD = "func.func @{}(%x: i8) -> i8 {{\n  return %x : i8\n}}\n"
 def test_one_bad_function_does_not_stop_the_others(bad, wrapper):
     caller = "func.func @caller(%x: i8) {\n  call @bad(%x) : (i8) -> i8\n  return\n}\n"
     parsed = read(wrapper.replace("@@", GOOD.format("a") + bad + GOOD.format("b") + caller), "t")
-    assert [name_of(op) for op in parsed.module.regions[0].blocks[0].ops] == ["a", "b"]
+    assert [symbol_name(op) for op in parsed.module.regions[0].blocks[0].ops] == ["a", "b"]
     assert [broken.name for broken in parsed.broken] == ["bad", "caller"]
     assert "@bad, which has an error" in parsed.broken[1].error.message
 
 
 def test_a_bad_function_does_not_stop_the_others_on_its_line():
     parsed = read("func.func @a() { return %x : i8 }func.func @c() { x } func.func @b() { return }", "t")
-    assert [name_of(op) for op in parsed.module.regions[0].blocks[0].ops] == ["b"]
+    assert [symbol_name(op) for op in parsed.module.regions[0].blocks[0].ops] == ["b"]
 
 
 def test_nesting_up_to_the_limit_is_read_printed_and_compared():
