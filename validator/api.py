@@ -1,21 +1,29 @@
 """`foldproof.check`: the command `foldproof check` as a function."""
 
 import os
+import time
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from foldproof.semantics.errors import InputError
-from foldproof.validator.checks import plan_files, run_plan, select
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.types import INDEX, IntType
+from foldproof.validator.checks import check_pair, collect, pairs_in, plan_files, run_plan, select
 from foldproof.validator.loading.files import Text, read_text
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.options import Options
+from foldproof.validator.pairing.plan import Entry
 from foldproof.validator.plugins import load_plugins
+from foldproof.validator.plugins import modules as plugin_modules
 from foldproof.validator.report import Report
 from foldproof.validator.result import Result
 from foldproof.validator.workers.jobs import Schedule
 
 Input = str | os.PathLike[str]
+FEW_OPS = 100
+SHORT_TRY = 1.0
 
 
 def check(
@@ -56,10 +64,37 @@ def check(
     except InputError as error:
         return Report([Result("", "error", str(error))])
     entries = select(plan_files(before, after, Opt(opt)), [functions] if isinstance(functions, str) else [*functions])
-    report = run_plan(entries, options, Schedule(jobs, cache=cache))
+    report = _at_once(entries, options) or run_plan(entries, options, Schedule(jobs, cache=cache))
     if report.interrupted:
         raise KeyboardInterrupt
     return report
+
+
+def _at_once(entries: list[Entry], options: Options) -> Report | None:
+    """A few small scalar pairs cost less than a worker or the cache does, so they get a short try in this process."""
+    pairs = pairs_in(entries)
+    ops = (op for pair in pairs for side in (pair.source, pair.target) for op in side.op.walk())
+    if plugin_modules or not all(number < FEW_OPS and _is_light(op) for number, op in enumerate(ops)):
+        return None
+    done = {}
+    deadline = time.monotonic() + min(options.timeout, SHORT_TRY)
+    for pair in pairs:
+        left = deadline - time.monotonic()
+        done[pair] = result = check_pair(pair, replace(options, timeout=left))
+        if result.verdict == "unknown" or result.seconds > left / 2:
+            return None
+    return collect(entries, done)
+
+
+def _is_light(op: Op) -> bool:
+    known = op.name.startswith(("arith.", "index.")) or op.name in (
+        "func.func",
+        "func.return",
+        "ub.poison",
+        "llvm.freeze",
+    )
+    types = (value.type for value in (*op.operands, *op.results))
+    return known and all(type == INDEX or (isinstance(type, IntType) and type.width <= 128) for type in types)
 
 
 def _text(given: Input, name: str) -> Text:

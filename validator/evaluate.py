@@ -1,6 +1,5 @@
 """Running one function on concrete arguments."""
 
-import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +15,7 @@ from foldproof.validator.options import Options
 from foldproof.validator.refinement.execution import run_function
 from foldproof.validator.refinement.search import ask
 from foldproof.validator.solvers.ladder import Budget
-from foldproof.validator.validate import RECURSION_LIMIT, index_widths
+from foldproof.validator.validate import deep_recursion, index_widths
 
 
 @dataclass
@@ -32,7 +31,6 @@ class Evaluation:
 
 def evaluate(function: Function, arguments: Sequence[str], options: Options) -> Evaluation:
     """Choices are 0, and so is what an unknown function returns. Raises InputError, Unsupported or OutOfBudget."""
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     if len(arguments) != len(function.arguments):
         expected = ", ".join(f"{argument.name}: {argument.type}" for argument in function.arguments) or "no arguments"
         raise InputError(f"@{function.name} takes {expected}, but {len(arguments)} were given", function.op.span)
@@ -43,7 +41,7 @@ def evaluate(function: Function, arguments: Sequence[str], options: Options) -> 
     )
     world.functions = (function,)
     _assign(world, model, function, arguments)
-    with clock.until(budget.deadline), fold.until(budget.deadline):
+    with deep_recursion(), clock.until(budget.deadline), fold.until(budget.deadline):
         return _evaluate(world, function, budget)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from foldproof.semantics.boundary import declared_index_width
@@ -34,10 +35,9 @@ _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "error", "unsupported", "unknown
 def validate(source: Function, target: Function, options: Options, hint: Counterexample | None = None) -> Result:
     """A hint is an earlier counterexample. It is tried first, and counts only if it replays."""
     start = time.monotonic()
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), RECURSION_LIMIT))
     budget = Budget(start + options.timeout, options.cross_check, options.keep)
     try:
-        with clock.until(budget.deadline), fold.until(budget.deadline):
+        with deep_recursion(), clock.until(budget.deadline), fold.until(budget.deadline):
             result = _replayed(source, target, options, budget, hint) if hint else None
             if result is None:
                 result, width_matters = _at_all_widths(source, target, options, budget)
@@ -54,6 +54,16 @@ def validate(source: Function, target: Function, options: Options, hint: Counter
         result.reason += f" (not under {' or '.join(result.counterexample.switches)})"
     result.name, result.seconds = source.name, time.monotonic() - start
     return result
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(limit)
 
 
 def index_widths(source: Function, target: Function, options: Options) -> tuple[int, ...]:

@@ -75,7 +75,10 @@ class Opt:
             stdin.write(text.encode())
             stdin.seek(0)
             try:
-                process = subprocess.Popen(command, stdin=stdin, stdout=stdout, stderr=stderr, process_group=0)
+                quiet = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}  # Symbolizing a crash is slow, and unread.
+                process = subprocess.Popen(
+                    command, stdin=stdin, stdout=stdout, stderr=stderr, process_group=0, env=quiet
+                )
             except OSError as error:
                 raise InputError(f"cannot run {self.path}: {error.strerror}") from None
             try:
