@@ -201,7 +201,9 @@ def _number(value: int, type: Type) -> str:
     if isinstance(type, FloatType):
         from foldproof.semantics.terms.float_formats import FORMATS
 
-        return FORMATS[type.name].show(value)
+        format = FORMATS[type.name]
+        text = format.show(value)
+        return text if format.parse_printed(text) == value else f"0x{value:X}"
     return ("true" if value else "false") if type == I1 else str(value)
 
 

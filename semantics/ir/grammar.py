@@ -165,7 +165,8 @@ class _Builder(Transformer[Token, Any]):
         shape, values = tuple(size or 0 for size in type.shape), None
         if not isinstance(type.element, OtherType | ShapedType):
             read = {"dense": numbers.dense, "sparse": numbers.sparse, "dense_resource": numbers.resource}[keyword]
-            values = read(resource if keyword == "dense_resource" else body, shape, type.element)
+            with suppress(numbers.Ambiguous):
+                values = read(resource if keyword == "dense_resource" else body, shape, type.element)
         if values is not None:
             return DenseElements(type, values)
         # A resource that cannot be decoded is named after its data, so that a change to the data still shows.

@@ -5,19 +5,28 @@ from __future__ import annotations
 import re
 import struct
 from collections.abc import Iterator, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
 from foldproof.semantics.ir.limits import MAX_SPARSE_ELEMENTS, MAX_WIDTH
 from foldproof.semantics.ir.types import I1, FloatType, IndexType, IntType, Type
-from foldproof.semantics.terms.float_formats import FORMATS
+from foldproof.semantics.terms.float_formats import FORMATS, FloatFormat
 
 NUMBER = r"0x[0-9a-fA-F]++|[0-9]++(?:\.[0-9]*+(?:[eE][-+]?[0-9]++)?)?"
 _ELEMENT = re.compile(rf"-?(?:{NUMBER})|true|false")
 _SPACE = re.compile(r"\s++|//[^\n]*+")
 _CODES = {8: "B", 16: "H", 32: "I", 64: "Q"}
 _LARGEST_TUPLE = 2**16
+
+Purpose = Literal["input", "output", "unknown"]
+"""Whether a text is input for mlir-opt or its output. An `f80` or `f128` decimal means a different value in each."""
+PURPOSE: ContextVar[Purpose] = ContextVar("purpose", default="unknown")
+
+
+class Ambiguous(ValueError):
+    """A literal whose value depends on a purpose that is not known."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +79,7 @@ def number(text: str, type: Type) -> int:
     if isinstance(type, FloatType) and "x" not in text:
         if "." not in text:
             raise ValueError(f"a value of {type} needs a decimal point: write {text[:40]}.0")
-        return FORMATS[type.name].parse(text)
+        return _decimal(text, FORMATS[type.name])
     value = integer(text)
     sign = type.sign if isinstance(type, IntType) else "s" if isinstance(type, IndexType) else "u"
     half = 1 << width >> 1
@@ -144,6 +153,14 @@ def _from_bytes(data: bytes, count: int, element: Type) -> Sequence[int]:
         return packed if len(packed) > _LARGEST_TUPLE else tuple(packed)
     words = (int.from_bytes(data[start : start + size], "little") for start in range(0, len(data), size))
     return stored([wrapped(word, element) for word in words], element)
+
+
+def _decimal(text: str, format: FloatFormat) -> int:
+    if PURPOSE.get() == "input" or format.width <= 64:
+        return format.parse(text)
+    if PURPOSE.get() == "unknown" and format.parse(text) != format.parse_printed(text):
+        raise Ambiguous(f"MLIR reads and prints {text[:40]} as different values of {format.name}: write it in hex")
+    return format.parse_printed(text)
 
 
 def _is_signed(type: Type) -> bool:

@@ -9,6 +9,7 @@ from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir import verifier
 from foldproof.semantics.ir.attributes import Attribute
 from foldproof.semantics.ir.literals import LiteralReader
+from foldproof.semantics.ir.numbers import PURPOSE, Purpose
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.parser import NeedsTool, Parser
 from foldproof.semantics.ir.scanner import QUOTED, SKIPPED, WORD, plain
@@ -16,7 +17,7 @@ from foldproof.semantics.ir.symbols import faulty_functions
 from foldproof.semantics.ir.types import Type
 from foldproof.semantics.program import symbol_name
 
-__all__ = ["Broken", "NeedsTool", "Parsed", "read", "read_attribute", "read_type", "split_chunks"]
+__all__ = ["Broken", "NeedsTool", "Parsed", "Purpose", "read", "read_attribute", "read_type", "split_chunks"]
 
 _FUNCTION = re.compile(r'(?:\w++\.)?func\b(?!\.)|"\w++\.func"')
 _CUSTOM_NAME = re.compile(rf"[\w.\s]*+@({WORD.pattern}|{QUOTED})")
@@ -40,9 +41,13 @@ class Parsed:
     """In the order of the text."""
 
 
-def read(text: str, file: str, first_line: int = 1) -> Parsed:
+def read(text: str, file: str, first_line: int = 1, purpose: Purpose = "unknown") -> Parsed:
     """Raises InputError when nothing can be read, and NeedsTool at custom syntax that the table lacks."""
-    return _ModuleReader(text, file, first_line).read()
+    outer = PURPOSE.set(purpose)
+    try:
+        return _ModuleReader(text, file, first_line).read()
+    finally:
+        PURPOSE.reset(outer)
 
 
 def split_chunks(text: str) -> list[tuple[int, str]]:

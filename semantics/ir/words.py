@@ -29,7 +29,10 @@ def scalar_type(word: str) -> Type:
 
 def number_attribute(text: str, type: Type | None) -> Attribute:
     type = type or scalar_type("f64" if "." in text else "i64")
-    value = numbers.number(text, type)
+    try:
+        value = numbers.number(text, type)
+    except numbers.Ambiguous:
+        return OtherAttr(text, "", type)
     return FloatAttr(value, type) if isinstance(type, FloatType) else IntAttr(value, type)
 
 

@@ -156,26 +156,22 @@ class FloatFormat:
             return int(text, 16)
         if not re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
             raise ValueError(f"{text!r} is not a value of {self.name}")
-        if self.precision > F64.precision and (printed := self._as_printed(text)) is not None:
-            return printed
         bits = self.from_float(float(text))
         return bits | self.sign_mask if text[0] == "-" and self.is_nan(bits) else bits
 
-    def _as_printed(self, text: str) -> int | None:
-        """The value that mlir-opt prints with just these digits, if they are more than a double holds.
+    def parse_printed(self, text: str) -> int:
+        """The value that MLIR's printer means by a decimal. In a type wider than a double, its parser may differ."""
+        bits = self.parse(text)
+        if self.precision <= F64.precision or "x" in text:
+            return bits
+        from decimal import Decimal, InvalidOperation
 
-        Its own parser would lose the last of them, but they are what a pass computed.
-        """
-        from decimal import Context, Decimal
-
-        number = Decimal(text)
-        if len(number.as_tuple().digits) <= 17 or abs(number.adjusted()) > 5000:
-            return None
-        bits = self.round_ratio(*number.as_integer_ratio())
-        significand, exponent = self.decode(bits)
-        printer = Context(prec=2 + self.precision * 59 // 196)
-        value = printer.divide(significand << max(exponent, 0), 1 << max(-exponent, 0))
-        return bits if number in (printer.next_minus(value), value, printer.next_plus(value)) else None
+        try:
+            number = Decimal(text)
+        except InvalidOperation:  # The exponent is far outside any format.
+            return bits
+        is_extreme = not number or abs(number.adjusted()) > 5000 or len(text) > 20_000
+        return bits if is_extreme else self.round_ratio(*number.as_integer_ratio())
 
     def show(self, bits: int) -> str:
         """The shortest literal that parses back to these bits, in hexadecimal where no decimal one does."""

@@ -10,16 +10,18 @@ import pytest
 from support import opt
 
 from foldproof.semantics.errors import InputError
+from foldproof.semantics.ir.attributes import OtherAttr
 from foldproof.semantics.ir.compare import fingerprint, same
 from foldproof.semantics.ir.printer import print_op
 from foldproof.semantics.ir.reader import NeedsTool, read, split_chunks
 from foldproof.semantics.program import symbol_name
+from foldproof.semantics.terms.float_formats import FORMATS
 
 CUSTOM = Path(__file__).with_name("custom.mlir").read_text()
 
 
-def module(text):
-    parsed = read(text, "t.mlir")
+def module(text, purpose="input"):
+    parsed = read(text, "t.mlir", purpose=purpose)
     assert not parsed.broken
     return parsed.module
 
@@ -30,7 +32,7 @@ def op_named(root, name):
 
 @pytest.mark.parametrize("flags", [(), ("--mlir-print-debuginfo",)])
 def test_custom_form_reads_as_mlir_opt_reads_it(flags):
-    assert same(module(CUSTOM), module(opt(CUSTOM, *flags)))
+    assert same(module(CUSTOM), module(opt(CUSTOM, *flags), "output"))
 
 
 @pytest.mark.parametrize("generic", [False, True])
@@ -136,6 +138,25 @@ def test_locations():
     assert str(block.arguments[0].origin) == "in.mlir:1:14"
 
 
+@pytest.mark.parametrize("type", ["f80", "f128"])
+def test_a_wide_decimal_is_read_as_its_writer_meant_it(type):
+    def value(text, purpose):
+        return op_named(module(text, purpose), "arith.constant").attributes["value"]
+
+    tenth = f"""func.func @f() -> {type} {{
+      %a = arith.constant 1.0 : {type}
+      %b = arith.constant 10.0 : {type}
+      %r = arith.divf %a, %b : {type}
+      return %r : {type} }}"""
+    folded = opt(tenth, "--canonicalize")
+    assert value(folded, "output").bits == FORMATS[type].round_ratio(1, 10) != value(folded, "input").bits
+    assert value(folded, "input") == value(opt(folded), "output")
+    for purpose in ("input", "output"):
+        assert value(print_op(module(folded, purpose)), "unknown") == value(folded, purpose)
+    assert isinstance(value(folded, "unknown"), OtherAttr)
+    assert value(tenth, "unknown") == value(tenth, "input")
+
+
 def test_chunks_know_their_first_line():
     chunks = split_chunks("a\r\n// -----\r\nb\r\n// ---------- banner\r\n  // ----- \r\nc")
     assert [(line, text.split()[0]) for line, text in chunks] == [(1, "a"), (2, "b"), (5, "c")]
@@ -227,7 +248,7 @@ def check_mutants(seed, count):
     for _ in range(count):
         text = mutated(chance.choice([CUSTOM, *texts]), chance)
         try:
-            parsed = read(text, "t")
+            parsed = read(text, "t", purpose="input")
         except InputError as error:
             errors = [error]
         else:
