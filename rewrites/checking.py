@@ -74,8 +74,7 @@ def sizes_for(rule: Rule) -> set[int]:
 
 def applicable(rule: Rule, family: Instance, sizes: Iterable[int]) -> Iterator[Instance]:
     """The members of a family that the precondition does not rule out by their types."""
-    members = family.members(sizes) if family.open else iter([family])
-    return (member for member in islice(members, MOST_CANDIDATES) if programs.may_apply(rule, member))
+    return (member for member in islice(family.members(sizes), MOST_CANDIDATES) if programs.may_apply(rule, member))
 
 
 def edge_values(type: Type, instance: Instance) -> list[int]:

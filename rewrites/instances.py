@@ -17,6 +17,7 @@ from foldproof.semantics.terms.term import OpenWidth
 
 COMMON_FLOATS = tuple(map(FloatType, ("f16", "bf16", "f32", "f64")))
 """What a float type that is left open stands for, unless the rule fits none of them."""
+MOST_OPEN_TYPES = 16
 MOST_FAMILIES = 256
 MOST_STEPS = 100_000
 
@@ -70,8 +71,18 @@ class Instance:
 
         return Instance(self.typing, {variable: closed(type) for variable, type in self.types.items()})
 
+    def narrowest(self) -> Instance | None:
+        """Raise each open width as far as the casts demand. None if that never settles, or passes a fixed width."""
+        ordered, least = self.ordered(), dict.fromkeys(self.open, 1)
+        for _ in least:
+            for narrow, wide in ordered:
+                if wide in least:
+                    least[wide] = max(least[wide], least.get(narrow, narrow) + 1)
+        member = self.at(least)
+        return member if all(narrow < wide for narrow, wide in member.ordered()) else None
+
     def members(self, sizes: Iterable[int]) -> Iterator[Instance]:
-        """The instances of this family whose widths are among the sizes, those with the narrowest widest type first."""
+        """The narrowest instance of this family, then those whose widths are among the sizes, by their widest type."""
         ascending, ordered, open = sorted(set(sizes)), self.ordered(), self.open
         steps = iter(range(MOST_STEPS))
 
@@ -85,18 +96,23 @@ class Instance:
             elif allowed[-1] in chosen.values():
                 yield chosen
 
+        first = self.narrowest()
+        yield from filter(None, [first])
         for end in range(len(ascending)):
-            yield from map(self.at, extend({}, ascending[: end + 1]))
+            yield from (member for member in map(self.at, extend({}, ascending[: end + 1])) if member != first)
 
 
 def families(typing: Typing, span: Span | None) -> list[Instance]:
     """Between them they hold every instance of the rule. Integers come before index."""
     every = {variable: choices(variable) for variable in typing.variables}
+    if sum(len(types) > 1 or ANY_INT in types for types in every.values()) > MOST_OPEN_TYPES:
+        raise Unsupported(f"a rule that leaves more than {MOST_OPEN_TYPES} types open")
+    fixed = {variable: types[0] for variable, types in every.items() if len(types) == 1}
     for allowed in ({variable: _common(types) for variable, types in every.items()}, every):
-        found = [_opened(typing, types) for types in islice(_assignments(typing, allowed, {}), MOST_FAMILIES + 1)]
+        found = [_opened(typing, types) for types in islice(_assignments(typing, allowed, fixed), MOST_FAMILIES + 1)]
         if len(found) > MOST_FAMILIES:
             raise Unsupported(f"a rule with more than {MOST_FAMILIES} kinds of instance: write some of its types")
-        if found := [family for family in found if family and _can_be_ordered(family.ordered())]:
+        if found := [family for family in found if family and family.narrowest()]:
             return list(filter(None, found))
     culprit = next((link.span for link in typing.links if link.left.root is link.right.root), None)
     place = culprit or (typing.links[-1].span if typing.links else span)
@@ -113,9 +129,9 @@ def _assignments(
     if not all(_may_hold(link, chosen) for link in typing.links):
         return
     if len(chosen) == len(allowed):
-        yield chosen
+        yield {variable: chosen[variable] for variable in allowed}
         return
-    variable = list(allowed)[len(chosen)]
+    variable = next(variable for variable in allowed if variable not in chosen)
     for type in allowed[variable]:
         yield from _assignments(typing, allowed, chosen | {variable: type})
 
@@ -140,13 +156,3 @@ def _opened(typing: Typing, chosen: Mapping[Variable, Type]) -> Instance | None:
                 return None
             family = family.at({b: a})
     return family
-
-
-def _can_be_ordered(pairs: list[tuple[int, int]]) -> bool:
-    """Raise each open width as far as the pairs demand. If that never settles, or passes a fixed width, none fit."""
-    least = {width: 1 if is_open(width) else width for pair in pairs for width in pair}
-    for _ in range(len(least)):
-        for narrow, wide in pairs:
-            if is_open(wide):
-                least[wide] = max(least[wide], least[narrow] + 1)
-    return all(least[narrow] < least[wide] for narrow, wide in pairs)

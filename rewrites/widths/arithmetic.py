@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -15,9 +14,8 @@ from foldproof.semantics.ir.limits import MAX_WIDTH
 from foldproof.semantics.terms import Term
 from foldproof.validator.solvers.answers import Answer, Budget
 from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
+from foldproof.validator.solvers.ladder import in_turns
 
-FIRST_SLICE = 0.1
-GROWTH = 2.5
 CHECKABLE = (256, MAX_WIDTH)
 """A solver may answer with any width. It is asked again for one within each of these limits."""
 
@@ -33,8 +31,19 @@ class _Open(Integers):
         return None
 
 
-class _OpenLemmas(_Open, Lemmas):
-    pass
+class _OpenLemmas(Lemmas):
+    """It can only prove, so it stops once its rival has found a model of the same encoding."""
+
+    def __init__(self, formula: Term, budget: Budget, rival: _Open) -> None:
+        super().__init__(formula, budget, ModulusScript)
+        self._rival = rival
+
+    def attempt(self, seconds: float) -> Answer | None:
+        self.spent |= self._rival.spent
+        return None if self.spent else super().attempt(seconds)
+
+    def checked(self, symbols: Sequence[Term], values: Sequence[int]) -> Answer | None:
+        return None
 
 
 def satisfying_widths(formula: Term, budget: Budget) -> dict[int, int] | None:
@@ -49,20 +58,18 @@ def satisfying_widths(formula: Term, budget: Budget) -> dict[int, int] | None:
 
 
 def _widths(formula: Term, budget: Budget) -> dict[int, int] | None:
+    nonlinear, ladders = [], []
     for case in _cases(formula):
-        exact = _Open(case, budget, ModulusScript)
-        rungs = [exact, _OpenLemmas(case, budget, ModulusScript)]
-        if any(term.op in SHIFTS for term in t.subterms([case])):
-            rungs.insert(0, _Open(case, budget, PositionScript))
-        seconds = FIRST_SLICE
-        while not any(rung.attempt(seconds) for rung in rungs if not rung.spent):
-            rungs[-1].spent |= exact.spent
-            if all(rung.spent for rung in rungs) or time.monotonic() > budget.deadline:
-                if exact.widths is None:
-                    raise OutOfBudget("out of time")
-                return exact.widths
-            seconds *= GROWTH
-    return None
+        nonlinear.append(_Open(case, budget, ModulusScript))
+        has_shifts = any(term.op in SHIFTS for term in t.subterms([case]))
+        by_position = [_Open(case, budget, PositionScript)] if has_shifts else []
+        ladders.append([*by_position, nonlinear[-1], _OpenLemmas(case, budget, nonlinear[-1])])
+    if in_turns(ladders, budget).status == "unsat":
+        return None
+    for rung in nonlinear:
+        if rung.widths is not None:
+            return rung.widths
+    raise OutOfBudget("out of time")
 
 
 def _cases(formula: Term) -> Iterator[Term]:

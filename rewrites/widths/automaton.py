@@ -84,9 +84,9 @@ class _Automaton:
             clock, following = self.clock(position), {}
             position += 1
             for state, ended in frontier.items():
+                if most_moves < 0 or time.monotonic() > deadline:
+                    raise OutOfBudget("too many states")
                 if (clock, state) not in moves:
-                    if most_moves < 0 or time.monotonic() > deadline:
-                        raise OutOfBudget("too many states")
                     moves[clock, state] = list(self.successors(state, clock))
                     most_moves -= len(moves[clock, state])
                 for after in moves[clock, state]:

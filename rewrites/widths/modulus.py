@@ -112,14 +112,18 @@ class ModulusScript(IntegerScript):
     def conjunction(self, a: Term, b: Term) -> Poly:
         if not is_open(a.width):
             return super().conjunction(a, b)
+        for kept, other in ((a, b), (b, a)):
+            if other.op == "not" or (other.op == "xor" and number(other.args[1]) == -1):
+                return self.residue(kept) - self.conjunction(kept, other.args[0])
         x, mask = self.value(a), number(b)
         if mask is not None:
             low = mask if mask >= 0 else ~mask
             edges = [bit for bit in range(low.bit_length() + 1) if (low ^ low << 1) >> bit & 1]
             if len(edges) <= 4:
-                kept = sum((self.divide(x, 1 << bit)[1] * (-1) ** (n + 1) for n, bit in enumerate(edges)), Poly())
-                return self.fitting(kept if mask >= 0 else x - kept, a.width, False)
+                part = sum((self.divide(x, 1 << bit)[1] * (-1) ** (n + 1) for n, bit in enumerate(edges)), Poly())
+                return self.fitting(part if mask >= 0 else x - part, a.width, False)
         both, y = self.any_conjunction(a, b), self.value(b)
+        self.tie(both, ("and", a.width), [y, x])
         self.require(self.equal(both, x), given=self.equal(x, y))
         self._masks += [(both, x, y, a.width), (both, y, x, a.width)]
         return self.fitting(both, a.width, False)

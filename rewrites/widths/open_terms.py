@@ -51,15 +51,20 @@ def at_widths(formula: Term, widths: Mapping[int, int]) -> Term:
 
 _COMMUTATIVE = {"and", "or", "xor", "add", "mul", "eq", "umul_high", "smul_high"}
 _COMMUTATIVE |= {"uadd_overflow", "sadd_overflow", "umul_overflow", "smul_overflow"}
+_NEUTRAL = {"add": 0, "or": 0, "xor": 0, "mul": 1, "and": -1}
 
 
 def tidy(formula: Term) -> Term:
-    """Order the operands of commutative operators, so that more equal terms are the same, and settle `x == x`."""
+    """Order commutative operands and drop neutral ones, so that more equal terms are the same, and settle `x == x`."""
 
     def change(term: Term) -> Term:
+        if term.op == "sub" and number(term.args[1]) == 0:
+            return term.args[0]
         if term.op not in _COMMUTATIVE or not is_open(term.args[0].width):
             return term
         a, b = sorted(term.args, key=lambda arg: (arg.op == "literal", arg.id))
+        if term.op in _NEUTRAL and number(b) == _NEUTRAL[term.op]:
+            return a
         return t.TRUE if term.op == "eq" and a is b else make(term.op, (a, b), term.width)
 
     return t.rewrite([formula], change)[0]

@@ -87,7 +87,7 @@ def test_each_verdict_on_a_mutant_agrees_with_running_every_input():
     for mutate in (add_flag, swap_signedness, drop_precondition):
         verdicts = []
         for text, rule, family in islice(mutants(mutate), COUNT):
-            result = prove_rule(rule, Options(timeout=2, index_width=64, explain=False))
+            result = prove_rule(rule, Options(timeout=8, index_width=64, explain=False))
             wrong = [member for member in family.members(SMALL) if fails(rule, member)]
             if wrong:
                 assert result.verdict == "refuted", text

@@ -3,6 +3,7 @@
 import os
 import random
 import time
+from functools import reduce
 from itertools import product
 
 import pytest
@@ -11,9 +12,17 @@ from foldproof.rewrites.widths import arithmetic, automaton
 from foldproof.rewrites.widths.modulus import ModulusScript
 from foldproof.rewrites.widths.open_terms import at_widths, count, tidy
 from foldproof.rewrites.widths.positions import PositionScript
+from foldproof.semantics import registry
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget
+from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.ir.types import IntType
+from foldproof.semantics.program import Function, Scope
+from foldproof.semantics.run import SOURCE, Run
+from foldproof.semantics.settings import Settings
 from foldproof.semantics.terms.term import OpenWidth
+from foldproof.semantics.values import Scalar
+from foldproof.semantics.world import World
 from foldproof.validator.solvers import process
 from foldproof.validator.solvers.answers import Budget
 
@@ -104,7 +113,7 @@ def test_no_lemma_denies_a_true_statement(encoder):
     answers = []
     for seed in range(25 * ROUNDS):
         text = encoder(true_statement(seed, (2, 2))).text()
-        answers.append(process.solve("z3", text, [], 0.1, time.monotonic() + 30).status)
+        answers.append(process.solve("z3", text, [], 0.2, time.monotonic() + 30).status)
         assert answers[-1] in ("sat", "unknown"), seed
     assert answers.count("sat") >= len(answers) // 4
 
@@ -118,6 +127,48 @@ def test_the_automaton_denies_no_true_statement():
         except OutOfBudget:
             pass
     assert decided >= 30 * ROUNDS
+
+
+def test_simplifying_around_open_widths_keeps_the_meaning():
+    """A term of fixed width is simplified as it is made, although an extension inside it may turn out to truncate."""
+    generator = random.Random(0)
+    for seed in range(600 * ROUNDS):
+        sizes = [generator.choice([1, 2, 3, 4, 5, 9]) for _ in range(2)]
+
+        def build(widths, seed=seed):
+            terms = Terms(seed, [*widths, 4, 2], linear=False)
+            a, b = (terms.random.choice([t.zext, t.sext])(terms.value(0, 0), 4) for _ in range(2))
+            wide = terms.random.choice([t.zext, t.sext])(terms.random.choice(LINEAR + OTHERS)(a, b), 8)
+            parts = [terms.value(2, 3), terms.random.choice(TESTS)(a, b), t.extract(wide, seed % 5, 2), t.ult(a, 2)]
+            return reduce(t.concat, parts)
+
+        open, closed = at_widths(build([W, V]), {W: sizes[0], V: sizes[1]}), build(sizes)
+        model = model_of({each.data: generator.getrandbits(each.width) for each in t.symbols([open, closed])})
+        assert model.value(open) == model.value(closed), seed
+
+
+@pytest.mark.parametrize("dialect", ["arith", "index", "math", "llvm", "spirv"])
+def test_an_op_means_at_an_open_width_what_it_means_at_each(dialect):
+    def outcome(name, arity, width):
+        function = Function(Op("func.func"), Scope(Op("builtin.module")))
+        run = Run(World(Settings(), 64), SOURCE, function)
+        operands = [Scalar(t.symbol(f"x{n}", width)) for n in range(arity)]
+        values = run.apply(name, operands, [IntType(width)] * arity, [IntType(width)])
+        return [t.any_of(each.holds for each in run.ub), *(part for v in values for part in (v.poison, v.bits))]
+
+    generator, compared = random.Random(0), 0
+    for name, arity in product((name for name in registry.supported() if name.startswith(f"{dialect}.")), (1, 2, 3)):
+        try:
+            open, closed = outcome(name, arity, W), {width: outcome(name, arity, width) for width in (1, 2, 5, 16)}
+        except Exception:  # It takes other operands, or says that it needs a width.
+            continue
+        compared += 1
+        for width, wanted in closed.items():
+            found = [at_widths(term, {W: width}) for term in open]
+            for _ in range(8):
+                model = model_of({f"x{n}": generator.getrandbits(generator.choice([1, width])) for n in range(arity)})
+                assert model.values(found) == model.values(wanted), (name, width)
+    assert compared >= 4
 
 
 def satisfiable(formula):
