@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from foldproof.semantics.ir.reader import read
+from foldproof.semantics.ir.reader import NeedsTool, read
 from foldproof.semantics.program import FUNCTIONS, Function, Scope
 from foldproof.validator.evaluate import evaluate
 from foldproof.validator.options import Options
@@ -27,12 +27,10 @@ def opt(text, *flags):
 
 def function(text, name="f"):
     """The named function of MLIR text, in any form that mlir-opt reads."""
-    from foldproof.semantics.ir.reader import NeedsTool
-
     try:
-        parsed = read(text, "test.mlir")
+        parsed = read(text, "test.mlir", purpose="output" if '"builtin.module"' in text else "input")
     except NeedsTool:
-        parsed = read(opt(text), "test.mlir")
+        parsed = read(opt(text), "test.mlir", purpose="output")
     assert not parsed.broken, parsed.broken
     scopes = [Scope(parsed.module)]
     for scope in scopes:

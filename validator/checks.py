@@ -55,7 +55,7 @@ def nothing(file: str, why: str) -> Result:
 
 def find_function(text: Text, name: str | None, opt: Opt) -> Function:
     """The first function of this name. Without a name, the only function or @main."""
-    units = load(text.chunks(), opt)
+    units = load(text.chunks(), opt, purpose="input")
     symbols = [symbol for unit in units if unit.module for symbol in Symbols(unit.module).definitions]
     faults = [fault for unit in units for fault in unit.faults]
     name = name.removeprefix("@") if name else symbols[0].name if len(symbols) == 1 and not faults else "main"

@@ -14,14 +14,14 @@ def transform(chunks: Sequence[Text], flags: Sequence[str], opt: Opt) -> list[tu
     """The source and the target of each chunk. The sources are read while mlir-opt works."""
     passes = opt_flags.for_transforming(flags)
     with opt.start(chunks, passes) as call:
-        sources = load(chunks, opt, flags)
+        sources = load(chunks, opt, flags, "input")
         outputs = call.outputs()
     targets, removed, line = [], [], 1
     for number, chunk in enumerate(chunks):
         rest, output, faults = salvage(chunk, outputs[number], opt, passes)
         removed.append(faults)
         if faults:
-            [sources[number]] = load([rest], opt, flags)
+            [sources[number]] = load([rest], opt, flags, "input")
         targets.append(read_target(f"{chunk.file} (after)", output, line))
         line += targets[-1].text.text.count("\n") + 1
     # mlir-opt accepted these chunks, so what the reader stumbled on is syntax that it does not know.
@@ -35,7 +35,7 @@ def transform(chunks: Sequence[Text], flags: Sequence[str], opt: Opt) -> list[tu
 def read_target(name: str, output: str | OptFailed, first_line: int = 1) -> Unit:
     if isinstance(output, OptFailed):
         return Unit(Text(name, "", first_line), None, error=output)
-    unit = read_unit(Text(name, output.strip() + "\n", first_line))
+    unit = read_unit(Text(name, output.strip() + "\n", first_line), "output")
     if unit.error:
         unit.error = InputError(f"cannot read the output of mlir-opt: {unit.error.message}", unit.error.span)
     return unit

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir.ops import Op
-from foldproof.semantics.ir.reader import NeedsTool, read
+from foldproof.semantics.ir.reader import NeedsTool, Purpose, read
 from foldproof.validator.loading import flags as opt_flags
 from foldproof.validator.loading.files import Text
 from foldproof.validator.loading.opt import Opt, OptCall, OptCrashed, OptFailed
@@ -39,23 +39,25 @@ class Unit:
     """Why there is no module."""
 
 
-def load(chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = ()) -> list[Unit]:
-    with loading(chunks, opt, flags) as units:
+def load(chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = (), purpose: Purpose = "unknown") -> list[Unit]:
+    with loading(chunks, opt, flags, purpose) as units:
         return units()
 
 
 @contextmanager
-def loading(chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = ()) -> Iterator[Callable[[], list[Unit]]]:
+def loading(
+    chunks: Sequence[Text], opt: Opt, flags: Sequence[str] = (), purpose: Purpose = "unknown"
+) -> Iterator[Callable[[], list[Unit]]]:
     """As `load`, but mlir-opt works in the background until the units are asked for."""
-    units = [read_unit(chunk) for chunk in chunks]
+    units = [read_unit(chunk, purpose) for chunk in chunks]
     with through_tool(units, [isinstance(unit.error, NeedsTool) for unit in units], opt, flags) as completed:
         yield completed
 
 
-def read_unit(chunk: Text) -> Unit:
+def read_unit(chunk: Text, purpose: Purpose) -> Unit:
     """With foldproof's own reader alone."""
     try:
-        parsed = read(chunk.text, chunk.file, chunk.first_line)
+        parsed = read(chunk.text, chunk.file, chunk.first_line, purpose=purpose)
     except InputError as error:
         return Unit(chunk, None, error=error)
     headers = [extent.lines.start for extent in outline(chunk)] if parsed.broken else []
@@ -84,7 +86,7 @@ def through_tool(
         _, output, faults = salvage(chunks[number], first, opt, reading)
         if isinstance(output, OptFailed):
             return Unit(text, None, error=output)
-        printed = read_unit(Text(f"{text.file} (as mlir-opt prints it)", output))
+        printed = read_unit(Text(f"{text.file} (as mlir-opt prints it)", output), "output")
         if printed.module:
             restore(printed.module, text)
         return Unit(text, printed.module, faults + printed.faults, printed.error)
