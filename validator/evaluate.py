@@ -11,6 +11,7 @@ from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import FALSE, Model, Table, clock, fold
 from foldproof.semantics.world import World
 from foldproof.validator import literals
+from foldproof.validator.arguments import parse
 from foldproof.validator.options import Options
 from foldproof.validator.refinement.execution import run_function
 from foldproof.validator.refinement.search import ask
@@ -74,7 +75,7 @@ def _assign(world: World, model: Model, function: Function, arguments: Sequence[
     for number, (argument, text) in enumerate(zip(function.arguments, arguments, strict=True)):
         type = argument.type
         try:
-            tables, sizes = literals.parse(text, type, widths.width(type), f"arg{number}")
+            tables, sizes = parse(text, type, widths.width(type), f"arg{number}")
         except InputError as error:
             raise InputError(f"argument {argument.name}: {error.message}", function.op.span) from None
         model.tables |= tables

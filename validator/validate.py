@@ -94,6 +94,7 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     """Also tells whether the index width mattered."""
     results: list[Result] = []
     skipped: dict[int, str] = {}
+    tried: dict[object, object] = {}
     width_matters = False
     for width in index_widths(source, target, options):
         if results:
@@ -102,7 +103,7 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
             budget = replace(budget, deadline=brief if hopeless else max(budget.deadline, brief))
         overlap = not any(OVERLAP_BOUND in (result.bounds or ()) for result in results)
         try:
-            for result, mattered in _in_all_cases(Pair(source, target, options, width, budget), overlap):
+            for result, mattered in _in_all_cases(Pair(source, target, options, width, budget, tried=tried), overlap):
                 width_matters |= mattered
                 if result.verdict in ("refuted", "unsupported"):
                     return result, width_matters

@@ -51,6 +51,8 @@ class Pair:
     budget: Budget
     picks: dict[str, int] = field(default_factory=dict)
     unsummarized: frozenset[Op] = frozenset()
+    tried: dict[object, object] = field(default_factory=dict)
+    """What the strategy learnt at the other index width."""
 
     def execute(self, model: Model | None = None, *, loops: Any = None, one_source_run: bool = False) -> Execution:
         """With a model, the inputs and the target's choices are concrete; with `one_source_run`, the source's too."""

@@ -75,9 +75,8 @@ def holds(pair: Pair, execution: Execution, problem: Problem, answer: Answer) ->
             cut_off = FALSE
         else:
             bounds |= world.loop_bounds
-    if (problem.hazards or problem.premise is not TRUE or cut_off is not FALSE) and search(
-        problem.reaching(~cut_off), brief
-    ).status == "unsat":
+    some_run_counts = not problem.hazards and problem.premise is TRUE and cut_off is FALSE
+    if not some_run_counts and search(problem.reaching(~cut_off), brief).status == "unsat":
         if cut_off is not FALSE:
             return Result("", "unknown", "no run ends within the bound on loops")
         if ask(problem.premise, brief).status == "unsat":
@@ -86,7 +85,7 @@ def holds(pair: Pair, execution: Execution, problem: Problem, answer: Answer) ->
         reason = "the source has undefined behaviour on every input" + (f": {certain[0].why}" if certain else "")
         return replace(result, verdict="vacuous", reason=reason)
     if bounds:
-        return replace(result, verdict="bounded", bounds=bounds, reason="holds up to the bounds")
+        return replace(result, verdict="bounded", bounds=bounds, reason=f"holds up to a bound on: {', '.join(bounds)}")
     results = [value for _, value in execution.source.results]
     scalars = [value.poison for value in results if isinstance(value, Scalar)]
     if results and len(scalars) == len(results) and _always(t.all_of(scalars), problem, pair):
