@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from foldproof.semantics import terms as t
 from foldproof.semantics.lanes import lanes_of, tabulate
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
+from foldproof.semantics.terms.float_bits import either_sign, is_infinite, is_nan, is_zero
 from foldproof.semantics.terms.float_formats import FloatFormat
 from foldproof.semantics.terms.floats import any_nan, strip_nan
 from foldproof.semantics.terms.traverse import rebuild
@@ -20,8 +21,9 @@ from foldproof.semantics.values import Index, Scalar, count, indices
 if TYPE_CHECKING:
     from foldproof.semantics.run import Condition, Run
 
-UNROLLED = 8
-"""The most steps that are spelled out."""
+UNROLLED, UNROLLED_BESIDE_LINALG = 32, 4
+"""The most steps that are spelled out. Vector code is lowered to such chains, while linalg keeps its reductions."""
+_LIMIT = "the most steps of a reduction that are spelled out"
 
 Body = Callable[[Index, list[Scalar]], Sequence[Scalar]]
 
@@ -32,13 +34,22 @@ def reduce(run: Run, space: Sequence[Term], initial: Sequence[Scalar], body: Bod
     The body may use the run, for undefined behaviour, choices and branches, but may have no effects.
     """
     steps = 0 if any(size.value == 0 for size in space) else count(space)
-    if steps is None or steps > UNROLLED:
+    if steps is None or steps > _most_unrolled(run):
         return _nest(run, space, (), list(initial), body)
     state = list(initial)
     for index in indices(space) if steps else ():
         with run.at_iteration(*index):
             state = list(body(index, state))
     return state
+
+
+def _most_unrolled(run: Run) -> int:
+    shared = run.world.shared
+    if _LIMIT not in shared:
+        ops = (op for function in run.world.functions for op in function.op.walk())
+        has_linalg = any(op.name.startswith("linalg.") for op in ops)
+        shared[_LIMIT] = UNROLLED_BESIDE_LINALG if has_linalg else UNROLLED
+    return int(shared[_LIMIT])
 
 
 def _nest(run: Run, space: Sequence[Term], outer: Index, state: list[Scalar], body: Body) -> list[Scalar]:
@@ -60,6 +71,8 @@ class _Axis:
         self.stepped: list[Term] = []
         self.computed: dict[int, tuple[FloatFormat, Term]] = {}
         """For a float whose NaN bits are chosen once, at the end: when a step computes it."""
+        self.compared: dict[int, Term] = {}
+        """For one of those that `maxnumf` or `minnumf` steps: the operand. The sign of its zero is chosen then too."""
 
     def reduce(self, body: Body) -> list[Scalar]:
         run = self.run
@@ -67,15 +80,27 @@ class _Axis:
             with run.at_iteration(self.step):
                 return list(body((self.step,), self.initial))
         tabulate(run, [self.size], lambda _: self._execute(body))
-        flags = [t.symbol(f"computed {number}", 1) for number in self.computed]
-        changes = [flag | when for flag, (_, when) in zip(flags, self.computed.values(), strict=True)]
-        final = fold.fold(
-            self.size, self.step, self.variables + flags, self.first + [FALSE] * len(flags), self.stepped + changes
-        )
-        for (number, (format, _)), changed in zip(self.computed.items(), final[len(self.first) :], strict=True):
-            result = any_nan(format, final[number], run.choice(format.width))
-            final[number] = t.ite(changed, result, self.initial[number].bits)
-        return _scalars(final[: len(self.first)])
+        final = fold.fold(self.size, self.step, self.variables, self.first, self.stepped)
+        for number, (format, when) in self.computed.items():
+            result = final[number]
+            if number in self.compared:
+                signs = [
+                    t.eq(self.first[number], zero) | self._ever(t.eq(self.compared[number], zero))
+                    for zero in (0, format.sign_mask)
+                ]
+                result = either_sign(
+                    format, result, t.all_of(signs) & is_zero(format, result), run.choice(format.width)
+                )
+            result = any_nan(format, result, run.choice(format.width))
+            final[number] = t.ite(self._ever(when), result, self.initial[number].bits)
+        return _scalars(final)
+
+    def _ever(self, condition: Term) -> Term:
+        """Whether a condition holds at some step."""
+        flag = t.symbol("so far", 1)
+        return fold.fold(
+            self.size, self.step, [flag, *self.variables], [FALSE, *self.first], [flag | condition, *self.stepped]
+        )[0]
 
     def _execute(self, body: Body) -> list[Scalar]:
         """Execute one step for all, and put the state that reaches it into what may go wrong there."""
@@ -102,10 +127,27 @@ class _Axis:
                 continue
             (format,) = formats
             others = [*self.stepped[:number], *self.stepped[number + 1 :], when, *(condition.holds for condition in ub)]
-            if _hides_nan(format, variable, self.stepped[number], others):
-                self.computed[number] = format, when
-                self.first[number] = _without_idle_case(strip_nan(format, self.first[number]))
-                self.stepped[number] = _without_idle_case(strip_nan(format, self.stepped[number]))
+            step = strip_nan(format, self.stepped[number])
+            extreme = _extreme_in(format, step, variable) if variable not in t.symbols(others) else None
+            if extreme and set(self.variables).isdisjoint(t.symbols(extreme[1:])):
+                step, self.compared[number] = extreme
+            elif not _hides_nan(format, variable, step, others):
+                continue
+            self.computed[number] = format, when
+            self.first[number] = _without_idle_case(strip_nan(format, self.first[number]))
+            self.stepped[number] = _without_idle_case(step)
+
+
+def _extreme_in(format: FloatFormat, step: Term, variable: Term) -> tuple[Term, Term] | None:
+    """If a step is `maxnumf` or `minnumf`: that without its choice between zeros, and the other operand."""
+    for extreme in step.args[1:] if step.op == "ite" else ():
+        if extreme.op == "fextreme" and variable in extreme.args:
+            other = extreme.args[extreme.args[0] is variable]
+            opposite = t.eq(variable | other, format.sign_mask) & t.ne(variable, other)
+            choices = [symbol for symbol in t.symbols([step]) if symbol.width == step.width]
+            if any(step is either_sign(format, extreme, opposite, choice) for choice in choices):
+                return extreme, other
+    return None
 
 
 def _hides_nan(format: FloatFormat, variable: Term, result: Term, others: Sequence[Term] = ()) -> bool:
@@ -121,7 +163,11 @@ def _hides_nan(format: FloatFormat, variable: Term, result: Term, others: Sequen
                 return any_nan(format, rebuild(term, (size, strip_nan(format, first), stepped)), probe)
         return term
 
-    result, *others = t.rewrite([result, *others], probed)
+    classes = (test(format, variable) for test in (is_nan, is_infinite, is_zero))
+    tests = {test.args[0] if test.op == "not" else test for test in classes if test.value is None}
+    result, *others = t.rewrite(
+        t.substitute([result, *others], {test: t.symbol(f"class {test.id}", 1) for test in tests}), probed
+    )
     return probe not in t.symbols([strip_nan(format, result), *others])
 
 

@@ -8,7 +8,7 @@ from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported
 from foldproof.semantics.ir.types import MemRefType, VectorType
 from foldproof.semantics.program import Function
 from foldproof.semantics.run import SOURCE, Run
-from foldproof.semantics.terms import FALSE, Model, Table, clock, fold
+from foldproof.semantics.terms import FALSE, Model, Table, clock
 from foldproof.semantics.world import World
 from foldproof.validator import literals
 from foldproof.validator.arguments import parse
@@ -42,7 +42,7 @@ def evaluate(function: Function, arguments: Sequence[str], options: Options) -> 
     )
     world.functions = (function,)
     _assign(world, model, function, arguments)
-    with deep_recursion(), clock.until(budget.deadline), fold.until(budget.deadline):
+    with deep_recursion(), clock.until(budget.deadline):
         return _evaluate(world, function, budget)
 
 

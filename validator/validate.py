@@ -11,7 +11,7 @@ from dataclasses import replace
 from foldproof.semantics.boundary import declared_index_width
 from foldproof.semantics.errors import InputError, OutOfBudget, Unsupported, WrongIndexWidth
 from foldproof.semantics.program import Function
-from foldproof.semantics.terms import clock, fold
+from foldproof.semantics.terms import clock
 from foldproof.semantics.world import ALIASING
 from foldproof.validator.options import Options
 from foldproof.validator.refinement.execution import Execution, Pair
@@ -37,7 +37,7 @@ def validate(source: Function, target: Function, options: Options, hint: Counter
     start = time.monotonic()
     budget = Budget(start + options.timeout, options.cross_check, options.keep)
     try:
-        with deep_recursion(), clock.until(budget.deadline), fold.until(budget.deadline):
+        with deep_recursion(), clock.until(budget.deadline):
             result = _replayed(source, target, options, budget, hint) if hint else None
             if result is None:
                 result, width_matters = _at_all_widths(source, target, options, budget)
@@ -141,7 +141,7 @@ def _in_all_cases(pair: Pair, overlap: bool) -> Iterator[tuple[Result, bool]]:
         picks = dict(given)
         if picks.get(ALIASING) and not overlap:
             continue
-        with clock.until(pair.budget.deadline), fold.until(pair.budget.deadline):
+        with clock.until(pair.budget.deadline):
             result, execution = (_with_overlap if picks.get(ALIASING) else settle)(replace(pair, picks=picks))
         overlap &= result.verdict != "unknown" and OVERLAP_BOUND not in (result.bounds or ())
         yield result, execution is None or execution.world.width_matters

@@ -5,14 +5,12 @@
 of any fold inside it, so equal bodies give equal terms and no variable is captured.
 """
 
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
 from foldproof.semantics.errors import OutOfBudget
+from foldproof.semantics.terms import clock
 from foldproof.semantics.terms.bitvectors import eq, ite, ne
 from foldproof.semantics.terms.simplify.logic import disjuncts
 from foldproof.semantics.terms.term import FALSE, OPERATORS, TRUE, Operator, Term, const, function_of, make, node
@@ -20,17 +18,6 @@ from foldproof.semantics.terms.traverse import substitute, subterms
 
 MOST_STEPS = 1 << 26
 """A longer fold is not evaluated."""
-_deadline = ContextVar("deadline", default=float("inf"))
-
-
-@contextmanager
-def until(deadline: float) -> Iterator[None]:
-    """Raise `OutOfBudget` from the evaluation of a fold that lasts past a deadline."""
-    token = _deadline.set(deadline)
-    try:
-        yield
-    finally:
-        _deadline.reset(token)
 
 
 def bound(level: int, slot: int, width: int) -> Term:
@@ -143,7 +130,7 @@ class Evaluator:
         computed = [part for part in _inside(term, stepped) if part.args and part.free >> term.data & 1]
         slots = {part: slot for slot, part in enumerate([*variables, *operands(term)[1 + size :], *computed])}
         program = [(slots[part], self.function(part), [slots[arg] for arg in operands(part)]) for part in computed]
-        results, deadline = [slots[part] for part in stepped], _deadline.get()
+        results = [slots[part] for part in stepped]
 
         def loop(count: int | None, *given: Any) -> Any:
             if count is None:
@@ -153,8 +140,8 @@ class Evaluator:
             values = [0, *given, *[0] * len(program)]
             value_of = values.__getitem__
             for values[0] in range(count):
-                if not values[0] & 255 and time.monotonic() > deadline:
-                    raise OutOfBudget("out of time while running a reduction")
+                if not values[0] & 255:
+                    clock.check()
                 for slot, function, args in program:
                     values[slot] = function(*map(value_of, args))
                 values[1 : 1 + size] = map(value_of, results)

@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import FALSE, Model, Table, Term, fold
+from foldproof.semantics.terms import FALSE, Model, Table, Term, clock
 from foldproof.validator.reductions.proving import Prover, part
 from foldproof.validator.reductions.trials import runs
 from foldproof.validator.reductions.unrolling import MOST_STEPS, Unroller
@@ -67,7 +67,7 @@ def _by_enumeration(formula: Term, budget: Budget) -> Answer | None:
     sizes = [limits.get(variable) or MOST_POINTS + 1 for variable in variables]
     if prod(sizes) > MOST_POINTS or any(variable.args for variable in variables):
         return None
-    with fold.until(budget.deadline):
+    with clock.until(budget.deadline):
         for point in product(*map(range, sizes)):
             model = Model({variable.data: Table(default=n) for variable, n in zip(variables, point, strict=True)})
             if model.value(formula):

@@ -102,10 +102,12 @@ class Prover:
 
     def _rearranged(self, terms: list[Term], group: list[Term], chains: Chains) -> Iterator[Candidate]:
         above = set(filter(is_simple, group))
+        combiners = {operation(nest.step) for term in above for nest in chains.of(term).nests}
         for term in terms:
             if term.width == chains.state.width and not above.isdisjoint(fold.operands(term)):
                 above.add(term)
-        found = {term: chains.of(term) for term in terms if term in above and chains.of(term).nests}
+        listed = (term for term in terms if term in above or (term.op != "ite" and operation(term) in combiners))
+        found = {term: chains.of(term) for term in listed if chains.of(term).nests}
         wholes = [term for term, chain in found.items() if is_simple(term) and len(chain.nests) == 1]
         for whole in wholes:
             operators = {operation(found[whole].nests[0].step)[0], "fma", "sub", "ite"}
@@ -114,7 +116,8 @@ class Prover:
                 fits = all(operation(nest.step)[0] in operators for nest in chain.nests)
                 if fits and term not in passed and whole not in chain.parts and not _plainly_apart(whole, term):
                     passed |= chain.parts
-                    yield whole, term, "rearranged", matching.rearranged(found[whole], chain, chains)
+                    kept, dropped = (whole, term) if term in above else (term, whole)
+                    yield kept, dropped, "rearranged", matching.rearranged(found[whole], chain, chains)
 
 
 @lru_cache(maxsize=4096)

@@ -9,7 +9,7 @@ from typing import Any
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget
-from foldproof.semantics.terms import Model, Table, Term, bounds, fold
+from foldproof.semantics.terms import Model, Table, Term, bounds, clock, fold
 from foldproof.semantics.terms.float_formats import FloatFormat
 from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact
 from foldproof.semantics.terms.floats import COSTLY
@@ -129,7 +129,7 @@ def runs(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Bu
             if time.monotonic() > budget.deadline:
                 return
             try:
-                with fold.until(budget.deadline):
+                with clock.until(budget.deadline):
                     exact = _Exact(model).value(formula)
                     holds = model.value(formula) if exact is None else exact
             except OutOfBudget:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import Term, bounds, fold
+from foldproof.semantics.terms import Term, bounds, clock, fold
 from foldproof.semantics.terms.traverse import outside_folds, rebuild
 
 MOST_STEPS = 600
@@ -43,6 +43,7 @@ class Unroller:
         count, *state = self.unrolled([term.args[0], *fold.parts(term)[1]])
         self.assumed &= t.ule(count, self._trips(term))
         for number in range(self._trips(term)):
+            clock.check()
             step = t.const(number, count.width)
             stepped = self.unrolled(fold.step_from(term, step, state))
             state = [t.ite(t.ult(step, count), new, old) for new, old in zip(stepped, state, strict=True)]

@@ -40,7 +40,7 @@ def softmax(run: Run, op: Op, input: Value, output: Value) -> Shaped | None:
             rows: Shaped = tabulate(run, shape[:axis] + shape[axis + 1 :], row)[0]
         return lambda index: rows.at(index[:axis] + index[axis + 1 :])
 
-    greatest = along("arith.maxnumf", source, format.nan or format.largest | format.sign_mask)
+    greatest = along("arith.maxnumf", source, (format.nan or format.largest) | format.sign_mask)
     powers = tabulate(run, shape, lambda at: apply("math.exp", apply("arith.subf", source.at(at), greatest(at))))
     total = along("arith.addf", powers, 0)
     result: Shaped = tabulate(run, shape, lambda at: apply("arith.divf", powers.at(at), total(at)))
