@@ -101,20 +101,20 @@ def serve() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
     if sys.platform == "linux" and not 0 <= soft <= MEMORY_LIMIT:
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_LIMIT, hard))
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
+    # Nothing is written to the lifeline. When the parent dies, its end raises SIGIO, which ends this process on Linux.
+    lifeline = int(sys.argv[1])
+    fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
+    fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     sys.path[:] = marshal.load(requests)
     solvers = {"bitwuzla": bitwuzla, "z3": Z3(), "cvc5": cvc5}
     while requests.peek(1):
         solver, text, wanted, seconds = marshal.loads(marshal.load(requests))
-        # If the parent dies during a query, the end of the input raises SIGIO. That or the alarm ends this process.
-        fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
-        signal.alarm(int(seconds) + 2)
+        signal.alarm(int(seconds) + 3)
         try:
             reply = solvers[solver](text, wanted, max(1, int(seconds * 1000)))
         except Exception as error:
             reply = "error", [], f"{solver} failed: {error or type(error).__name__}"
         signal.alarm(0)
-        fcntl.fcntl(0, fcntl.F_SETFL, 0)
         marshal.dump(reply, replies)
         replies.flush()
 

@@ -2,8 +2,9 @@
 
 import random
 import time
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from heapq import heappop, heappush
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term
@@ -11,24 +12,25 @@ from foldproof.semantics.terms.traverse import outside_folds, rebuilt
 from foldproof.validator.solvers.columns import Columns, evaluate, is_input
 from foldproof.validator.solvers.normalise import goal_and_premises
 
-WINDOWS = (6, 24, 100)
+WINDOWS = (5, 8, 12, 20, 40, 100)
 MOST_PREMISES = 100
 MOST_MISSES = 30
 ROWS = 12
 
-Refuter = Callable[[Term], bool]
-"""Whether a small formula was quickly shown to have no model."""
+Decider = Callable[[Term], str]
+"""The status of a small formula, given little time."""
 
 
-def _nearest(root: Term, most: int) -> list[Term]:
-    """Terms with operands, breadth first."""
+def _top(root: Term, most: int) -> list[Term]:
+    """Terms with operands, the newest first. What two terms share is older than both, and so is reached last."""
     found: list[Term] = []
-    seen, pending = {root}, deque([root])
+    seen, pending = {root}, [(0, root)]
     while pending and len(found) < most:
-        term = pending.popleft()
+        _, term = heappop(pending)
         if term.args and term.op != "fold":
             found.append(term)
-            pending += [arg for arg in dict.fromkeys(term.args) if arg not in seen]
+            for arg in set(term.args) - seen:
+                heappush(pending, (-arg.id, arg))
             seen.update(term.args)
     return found
 
@@ -39,13 +41,13 @@ class Windows:
     def __init__(self, premises: Iterable[Term]) -> None:
         self._about: dict[Term, list[tuple[Term, list[Term]]]] = defaultdict(list)
         for premise in premises:
-            top = _nearest(premise, 4)
+            top = _top(premise, 4)
             for subject in {premise, *(arg for term in top for arg in term.args if arg.value is None)}:
                 self._about[subject].append((premise, top))
 
     def around(self, goal: Term, size: int) -> Term:
         """The top of a goal, with the premises that speak of it. The terms below become variables."""
-        inside = _nearest(goal, size)
+        inside = _top(goal, size)
         touched = dict.fromkeys(arg for term in inside for arg in term.args)
         premises = dict(about for term in touched for about in self._about.get(term, ())[:MOST_PREMISES])
         chosen = sorted(premises, key=lambda p: sum(a not in touched for term in premises[p] for a in term.args))
@@ -58,7 +60,7 @@ class Windows:
         return t.all_of(done[term] for term in (goal, *chosen))
 
 
-def merge_equal_values(formula: Term, refutes: Refuter, deadline: float) -> Term:
+def merge_equal_values(formula: Term, decide: Decider, deadline: float) -> Term:
     """Replace each value of one side by a value of the other that is provably equal, from the inputs on.
 
     What is computed from it then becomes the same term on both sides. The formula keeps its models.
@@ -68,14 +70,15 @@ def merge_equal_values(formula: Term, refutes: Refuter, deadline: float) -> Term
     skeleton = t.subterms([goal], lambda term: term.width == 1 and term.op in ("and", "or", "not", "xor", "ite"))
     older = [min(term.args, key=lambda arg: arg.id) for term in skeleton if term.op == "eq"]
     base = _Base(outside_folds([*premises, *older]), _sample(outside_folds([goal, *premises])))
-    windows = Windows(premises)
+    windows = [Windows([]), Windows(premises)]
     done: dict[Term, Term] = {}
     misses: set[tuple[Term, Term]] = set()
 
     def proved_equal(ours: Term, theirs: Term) -> bool:
         if len(misses) > MOST_MISSES or (ours, theirs) in misses or time.monotonic() > deadline:
             return False
-        if any(refutes(windows.around(t.ne(ours, theirs), size)) for size in WINDOWS):
+        parts = (window.around(t.ne(ours, theirs), size) for size in WINDOWS for window in windows)
+        if next((status for status in map(decide, parts) if status != "sat"), None) == "unsat":
             return True
         misses.add((ours, theirs))
         return False

@@ -45,19 +45,19 @@ def decide(formula: Term, budget: Budget) -> Answer:
     return _cross_checked(formula, answer, budget) if budget.cross_check and answer.status == "unsat" else answer
 
 
-def _refutes(budget: Budget, part: Term) -> bool:
-    """Whether a small part of a formula is quickly shown to have no model."""
+def _status_of_part(budget: Budget, part: Term) -> str:
+    now = time.monotonic()
+    deadline = min(budget.deadline, now + max(WINDOW_SECONDS, (budget.deadline - now) / 8))
     if part.value is not None or next(Tester(part).first(), None):
-        return part is t.FALSE
-    deadline = min(budget.deadline, time.monotonic() + WINDOW_SECONDS)
-    return _solve(part, replace(budget, deadline=deadline)).status == "unsat"
+        return "unsat" if part is t.FALSE else "sat"
+    return _solve(part, replace(budget, deadline=deadline)).status
 
 
 def _cut_and_solve(formula: Term, budget: Budget) -> Answer:
     from foldproof.validator.solvers.cutting import merge_equal_values
 
     deadline = (time.monotonic() + budget.deadline) / 2
-    merged = merge_equal_values(formula, partial(_refutes, budget), deadline)
+    merged = merge_equal_values(formula, partial(_status_of_part, budget), deadline)
     answer = _solve(merged, budget, cut=True)
     return replace(answer, method="cutting") if merged is not formula and answer.method == "normalisation" else answer
 
@@ -72,12 +72,13 @@ class _Window(Rung):
         from foldproof.validator.solvers.cutting import Windows
 
         goal, premises = goal_and_premises(self.formula)
-        windows, end = Windows(premises), time.monotonic() + seconds
+        windows, end, most = Windows(premises), time.monotonic() + seconds, len(outside_folds([goal])) // 2
         while not self.spent:
-            if _refutes(self.budget, windows.around(goal, self._size)):
+            status = _status_of_part(self.budget, windows.around(goal, self._size))
+            if status == "unsat":
                 return Answer("unsat", self.method)
-            self._size *= 3
-            self.spent = 3 * self._size > len(outside_folds([goal]))
+            self._size *= 2
+            self.spent = status == "unknown" or self._size > most
             if time.monotonic() > end:
                 break
         return None
@@ -134,7 +135,13 @@ def _rungs(case: Term, budget: Budget, *, cut: bool = False, split: bool = False
         yield Search(case, budget)
         if arithmetic:
             yield Abstraction(case, budget)
-    if len(terms) <= MOST_INTEGER_TERMS and max(term.width for term in terms) <= WIDEST_INTEGER:
+    about_floats = any(term.op in floats.COSTLY or term.op in floats.CHEAP for term in terms)
+    indexed = any(term.op == "apply" for term in terms)
+    if (
+        (arithmetic or indexed or not about_floats)
+        and len(terms) <= MOST_INTEGER_TERMS
+        and max(term.width for term in terms) <= WIDEST_INTEGER
+    ):
         from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
 
         yield Integers(case, budget)

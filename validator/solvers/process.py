@@ -16,8 +16,8 @@ from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 PROGRAM = os.path.join(os.path.dirname(__file__), "adapters.py")
-GRACE = 0.25
-"""Seconds that a solver may overrun its limit before it is killed."""
+GRACE = 1.0
+"""Seconds that a solver may take beyond its slice, to start and to stop, before it is killed."""
 LONGEST = 1e6
 """The most seconds that every solver and system call accepts as a limit."""
 
@@ -37,13 +37,16 @@ def installed(solver: str) -> bool:
 
 class _Process:
     def __init__(self) -> None:
+        watched, self._lifeline = os.pipe()
         self.child = subprocess.Popen(
-            [sys.executable, "-S", "-P", PROGRAM],
+            [sys.executable, "-S", "-P", PROGRAM, str(watched)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            pass_fds=[watched],
             process_group=0,
         )
+        os.close(watched)
         assert self.child.stdin and self.child.stdout
         self.requests, self.replies = self.child.stdin, self.child.stdout
         marshal.dump([str(folder) for folder in sys.path], self.requests)
@@ -63,6 +66,7 @@ class _Process:
         self.close()
 
     def close(self) -> None:
+        os.close(self._lifeline)
         self.replies.close()
         with suppress(BrokenPipeError):
             self.requests.close()
@@ -72,24 +76,30 @@ _idle: list[_Process] = []
 
 
 def solve(solver: str, text: str, wanted: list[str], seconds: float, deadline: float) -> Reply:
-    """Give a solver `seconds` for a query, and return by the deadline whatever it does."""
-    now = time.monotonic()
-    seconds = min(seconds, deadline - now, LONGEST)
-    if seconds <= 0:
-        return Reply("unknown", [], "timeout")
-    reply = None
+    """Give a solver `seconds` for a query, and return by the deadline whatever it does. One that dies is retried once."""
+    for _ in range(2):
+        now = time.monotonic()
+        seconds = min(seconds, deadline - now, LONGEST)
+        try:
+            if seconds <= 0:
+                raise TimeoutError
+            return _ask(marshal.dumps((solver, text, wanted, seconds)), min(deadline, now + seconds + GRACE))
+        except TimeoutError:
+            return Reply("unknown", [], "out of time")
+        except (EOFError, BrokenPipeError):
+            continue
+    return Reply("error", [], f"{solver} crashed or ran out of memory")
+
+
+def _ask(request: bytes, deadline: float) -> Reply:
     try:
         process = _idle.pop()
     except IndexError:
         process = _Process()
+    reply = None
     try:
-        # A short slice must leave time to start the process and to load the solver.
-        reply = process.ask(marshal.dumps((solver, text, wanted, seconds)), min(deadline, now + seconds + 4 * GRACE))
+        reply = process.ask(request, deadline)
         return reply
-    except TimeoutError:
-        return Reply("unknown", [], "timeout")
-    except (EOFError, BrokenPipeError):
-        return Reply("error", [], f"{solver} crashed or ran out of memory")
     finally:
         if reply and reply.status != "error":
             _idle.append(process)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 
 from foldproof.semantics.terms import Model, Table, Term, subterms
-from foldproof.semantics.terms.traverse import outside_folds as outside_folds
 
 _ARITHMETIC = {
     op: f"bv{op}"
