@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
@@ -18,6 +19,8 @@ from foldproof.semantics.values import Scalar, Value
 
 NUMBER_WIDTH = 64
 """The width of the trip number of a loop that is not counted."""
+SURE_TRIPS = 8
+"""Such a loop may never end, so it is followed for at most this many times the bound, even where it surely goes on."""
 Exits = list[tuple[Hashable, Flow]]
 """The flows that leave a loop, each with the place to which it goes."""
 Body = Callable[[Term, list[Value]], Sequence[Value]]
@@ -81,6 +84,8 @@ class Unrolling:
     """Whether a counted loop is first offered to `nests.summarize`."""
     spent: dict[Run, int] = field(default_factory=dict)
     summarized: int = 0
+    repeats: int = 1
+    """The product of the constant trip counts of the loops that are under way."""
 
     def spend(self, run: Run, trips: int) -> None:
         self.spent[run] = self.spent.get(run, 0) + trips
@@ -89,12 +94,16 @@ class Unrolling:
 
     def takes_whole(self, run: Run, trips: int) -> bool:
         """Whether a loop with this constant trip count is simply run."""
+        if trips * self.repeats > self.fuel:
+            raise TooLong("the loops are too long to unroll")
         self.spend(run, trips)
         return True
 
     def execute(self, run: Run, loop: Loop, entry: Flow) -> Exits:
-        exits: Exits = []
-        head, doubtful = entry, 0
+        exits: SURE_TRIPS = 8
+"""Such a loop may never end, so it is followed for at most this many times the bound, even where it surely goes on."""
+Exits = []
+        head, earlier, doubtful = entry, entry, 0
         width = loop.counter.lower.width if loop.counter else NUMBER_WIDTH
         for number in count():
             self.spend(run, 1)
@@ -110,7 +119,15 @@ class Unrolling:
             if again is None:
                 break
             head = again
-            if doubtful > self.bound:
+            if not loop.counter and _same(head, earlier):
+                head.resume(run)
+                with suppress(Dead):
+                    run.ub_if(TRUE, "the loop never ends, and has no effects")
+                break
+            if not number & (number + 1):
+                earlier = head
+            is_long = not loop.counter and run.world.model is None and 0 < SURE_TRIPS * self.bound <= number
+            if doubtful > self.bound or is_long:
                 self.cut_off(run, head.path)
                 break
         return exits
@@ -124,6 +141,17 @@ class Unrolling:
             raise Unsupported("a loop with no constant trip count in a region that runs for each element")
         run.cut_off |= condition
         run.world.loop_bounds[what] = self.bound
+
+
+def _same(a: Flow, b: Flow) -> bool:
+    """Whether a loop has come back to where it was."""
+    if a.path is not b.path or a.state.keys() != b.state.keys():
+        return False
+    pairs = [*zip(a.values, b.values, strict=True), *((value, b.state[key]) for key, value in a.state.items())]
+    return all(
+        x is y or (isinstance(x, Scalar) and isinstance(y, Scalar) and x.bits is y.bits and x.poison is y.poison)
+        for x, y in pairs
+    )
 
 
 def policy(run: Run) -> Unrolling:
@@ -220,15 +248,17 @@ def counted(run: Run, counter: Counter, initial: Sequence[Value], body: Body) ->
 
 
 def _each_trip(run: Run, counter: Counter, trips: int, values: list[Value], body: Body) -> list[Value]:
-    outer, width = run.iteration, counter.lower.width
+    how = policy(run)
+    outer, width = (run.iteration, how.repeats), counter.lower.width
+    how.repeats *= trips
     try:
         for number in range(trips):
             run.world.check_time()
             trip = t.const(number, width)
-            run.iteration = (*outer, trip)
+            run.iteration = (*outer[0], trip)
             values = list(body(counter.at(trip), values))
     finally:
-        run.iteration = outer
+        run.iteration, how.repeats = outer
     return values
 
 

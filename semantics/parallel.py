@@ -24,7 +24,7 @@ def in_parallel(run: Run, counters: Sequence[Counter], initial: Sequence[Value],
     for counter in counters[1:]:
         loops.check_step(run, counter)
     if run.memory and counters:
-        from foldproof.semantics.races import check_races
+        from foldproof.semantics.races import free_of_races
 
-        check_races(run, len(counters), lambda: nest((), initial))
+        return free_of_races(run, len(counters), lambda: nest((), initial))
     return nest((), initial)

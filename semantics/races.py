@@ -2,34 +2,44 @@
 
 The loop is probed twice. A probe executes each loop's body once, for a trip that a lane stands for, on arbitrary memory
 and carried values. It logs the accesses and leaves no other trace. An access that depends on something arbitrary is
-*inexact*: it may not happen. Such a race counts against the target, but excuses no source and confirms no replay.
+*inexact*: it may not happen. Such a race counts against the target, but excuses no source. A concrete run settles it
+from the accesses that really happen.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.flows import Flow
+from foldproof.semantics.ir.compare import references
 from foldproof.semantics.lanes import lane
 from foldproof.semantics.loops import Exits, Loop, Unrolling, take_trip
 from foldproof.semantics.memory.access import may_overlap, same_cell
 from foldproof.semantics.memory.views import MemRef
+from foldproof.semantics.program import Function
 from foldproof.semantics.run import SOURCE, Dead, Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, in_range, same_index
 
 PARALLEL = ("scf.parallel", "scf.forall", "affine.parallel")
+MOST_ACCESSES = 400
+"""The most accesses of a concrete run that are compared with each other."""
 _ARBITRARY = "probed"
 _RACE = "two iterations of a parallel loop race on memory"
+_MAY_RACE = "two iterations of a parallel loop may race on memory"
+
+Nest = Callable[[], list[Value]]
 
 
 @dataclass
 class Access:
     happens: Term
+    iteration: Index
     memref: MemRef
     index: Index
     writes: bool
@@ -37,110 +47,154 @@ class Access:
     exact: bool
 
 
-class Probe(Unrolling):
-    def __init__(self, run: Run, first_lane: int) -> None:
-        super().__init__()
+class Log:
+    """The accesses of a parallel loop that is about to execute as `rank` counted loops."""
+
+    def __init__(self, run: Run, rank: int, first_lane: int) -> None:
         self.run = run
-        self.next_lane = first_lane
-        self.trips: list[Term] = []
         self.accesses: list[Access] = []
-        self._depth = 0
+        self.next_lane = first_lane
+        self.depth = run.depth
+        """The run's depth, unless an op is executing a region for all its elements at once."""
+        self._trips = slice(len(run.iteration), len(run.iteration) + rank)
 
     def watch(self, memref: MemRef, index: Index | None, where: Callable[[Index], Term] | None, writes: bool) -> None:
         """With no index, the access is to the cells where a condition holds, or to any cell if there is none."""
         run, happens = self.run, self.run.path
-        exact = run.depth == self._depth and (index is not None or where is not None)
+        exact = run.depth == self.depth and (index is not None or where is not None)
         if index is None:
-            shape = memref.through(run.memory.cells, 0).shape
-            index = tuple(self._lane(size.width) for size in shape)
-            happens &= in_range(index, shape) & (where(index) if where else TRUE)
-        self.accesses.append(Access(happens, memref, index, writes, "atomic" in run.op.name, exact))
+            index = tuple(self.lane(size.width) for size in memref.full_shape)
+            happens &= in_range(index, memref.full_shape) & (where(index) if where else TRUE)
+        atomic = "atomic" in run.op.name
+        self.accesses.append(Access(happens, run.iteration[self._trips], memref, index, writes, atomic, exact))
 
-    def _lane(self, width: int) -> Term:
+    def lane(self, width: int) -> Term:
         number = max(self.next_lane, self.run.depth)
         self.next_lane = number + 1
         return lane(number, width)
+
+
+class Probe(Unrolling):
+    def __init__(self, log: Log) -> None:
+        super().__init__()
+        self.log = log
 
     def takes_whole(self, run: Run, trips: int) -> bool:
         return False
 
     def execute(self, run: Run, loop: Loop, entry: Flow) -> Exits:
-        if loop.counter is None or (self.trips and run.depth != self._depth):
+        log = self.log
+        if loop.counter is None or run.depth != log.depth:
             raise Unsupported("a loop that cannot be probed")
-        number = self._lane(loop.counter.lower.width)
-        self.trips.append(number)
-        outer = run.depth, self._depth
-        run.depth = self._depth = self.next_lane
-        if head := self._arbitrary(entry, f"{number.data} in").when(t.ult(number, loop.counter.trips), ()):
-            take_trip(run, loop, replace(head, values=self._arbitrary(entry, number.data).values), number)
-        run.depth, self._depth = outer
-        return [(None, self._arbitrary(entry, f"{number.data} out"))]
-
-    def _arbitrary(self, flow: Flow, name: str) -> Flow:
-        def forget(key: object, value: Value) -> Value:
-            def scalar(like: Scalar, index: Index = ()) -> Scalar:
-                symbol = f"{_ARBITRARY} {name} {key}:{like.width}/{len(index)}"
-                return Scalar(t.symbol(symbol, like.width, index), t.symbol(f"{symbol}?", 1, index))
-
-            if isinstance(value, Shaped):
-                return Shaped(value.shape, lambda index: scalar(value.at(index), index))
-            if isinstance(value, Scalar):
-                return scalar(value)
-            raise Unsupported("a value that cannot be probed")
-
-        cells = {buffer.cells for buffer in self.run.memory.buffers.values() if not buffer.read_only}
-        state = {key: forget(key, value) if key in cells else value for key, value in flow.state.items()}
-        return Flow(flow.route, state, [forget(*numbered) for numbered in enumerate(flow.values)])
+        number, outer = log.lane(loop.counter.lower.width), run.depth
+        run.depth = log.depth = log.next_lane
+        head = _arbitrary(run, entry, f"{number.data} in")
+        if inside := head.when(t.ult(number, loop.counter.trips), head.values):
+            take_trip(run, loop, inside, number)
+        run.depth = log.depth = outer
+        return [(None, _arbitrary(run, entry, f"{number.data} out"))]
 
 
-def check_races(run: Run, rank: int, nest: Callable[[], object]) -> None:
-    """`nest` executes the parallel loop as `rank` counted loops."""
+def _arbitrary(run: Run, flow: Flow, name: str) -> Flow:
+    def forget(key: object, value: Value) -> Value:
+        def scalar(like: Scalar, index: Index = ()) -> Scalar:
+            symbol = f"{_ARBITRARY} {name} {key}:{like.width}/{len(index)}"
+            return Scalar(t.symbol(symbol, like.width, index), t.symbol(f"{symbol}?", 1, index))
+
+        if isinstance(value, Shaped):
+            return Shaped(value.shape, lambda index: scalar(value.at(index), index))
+        if isinstance(value, Scalar):
+            return scalar(value)
+        raise Unsupported("a value that cannot be probed")
+
+    cells = {buffer.cells for buffer in run.memory.buffers.values() if not buffer.read_only}
+    state = {key: forget(key, value) if key in cells else value for key, value in flow.state.items()}
+    return replace(flow, state=state, values=[forget(*numbered) for numbered in enumerate(flow.values)])
+
+
+def free_of_races(run: Run, rank: int, nest: Nest) -> list[Value]:
+    """Execute a parallel loop, given as `rank` counted loops, and state that a race in it is UB."""
     if isinstance(run.world.loops, Probe):
-        return
+        return nest()
     try:
-        first = _probe(run, nest, run.depth)
-        if not any(access.writes for access in first.accesses):
-            return
-        second = _probe(run, nest, first.next_lane)
+        first = _probe(run, rank, nest, run.depth)
+        writes = any(access.writes for access in first.accesses)
+        second = _probe(run, rank, nest, first.next_lane).accesses if writes else []
+        sure, unsure = _races(run, product(first.accesses, second))
     except Unsupported:
-        _take_on_trust(run)
-        return
-    apart = ~same_index(first.trips[:rank], second.trips[:rank])
+        sure, unsure = FALSE, TRUE if run.world.model is not None else _on_trust(run)
+    run.ub_if(sure, _RACE)
+    if run.world.model is not None and unsure is not FALSE:
+        return _watched(run, rank, nest, unsure)
+    if run.side != SOURCE:
+        run.ub_if(unsure, _RACE)
+    return nest()
+
+
+def _races(run: Run, pairs: Iterable[tuple[Access, Access]]) -> tuple[Term, Term]:
+    """When there is surely a race, and when there may be one."""
     sure = unsure = FALSE
-    for a, b in product(first.accesses, second.accesses):
+    for a, b in pairs:
         if a.writes and not (a.atomic and b.atomic) and may_overlap(a.memref, b.memref):
-            race = a.happens & b.happens & apart & same_cell(run, a.memref, a.index, b.memref, b.index)
+            race = same_cell(run, a.memref, a.index, b.memref, b.index)
+            race &= a.happens & b.happens & ~same_index(a.iteration, b.iteration)
             if a.exact and b.exact and not any(symbol.data.startswith(_ARBITRARY) for symbol in t.symbols([race])):
                 sure |= race
             else:
                 unsure |= race
-    run.ub_if(sure, _RACE)
-    if run.world.model is not None:
-        run.doubt_if(unsure, "two iterations of a parallel loop may race on memory")
-    elif run.side != SOURCE:
-        run.ub_if(unsure, _RACE)
+    return sure, unsure
 
 
-def _probe(run: Run, nest: Callable[[], object], first_lane: int) -> Probe:
-    probe, memory = Probe(run, first_lane), run.memory
+def _probe(run: Run, rank: int, nest: Nest, first_lane: int) -> Log:
+    log, memory = Log(run, rank, first_lane), run.memory
     saved = run.path, run.state, run.depth, run.world.loops, memory.watcher, dict(memory.buffers), list(memory.stack)
     ub, doubts = len(run.ub), len(run.doubts)
-    run.path, run.state, run.world.loops, memory.watcher = TRUE, dict(run.state), probe, probe.watch
+    run.path, run.state, run.world.loops, memory.watcher = TRUE, dict(run.state), Probe(log), log.watch
     try:
-        nest()
-    except Dead:
-        pass
+        with suppress(Dead):
+            nest()
     finally:
         run.path, run.state, run.depth, run.world.loops, memory.watcher, memory.buffers, memory.stack = saved
         del run.ub[ub:], run.doubts[doubts:]
-    return probe
+    return log
 
 
-def _take_on_trust(run: Run) -> None:
-    """A loop with calls, opaque ops or `while` loops is not probed. That is fair only if it was parallel before."""
-    source = run.world.functions[0].scope.op if run.world.functions else run.op
+def _watched(run: Run, rank: int, nest: Nest, unsure: Term) -> list[Value]:
+    """The doubt stands unless the loop runs to its end, each trip by itself, and its accesses are few."""
+    run.doubt_if(unsure, _MAY_RACE)
+    doubt, log, how = run.doubts[-1], Log(run, rank, run.depth), run.world.loops
+    if run.depth or run.memory.watcher or (how and how.summaries):
+        return nest()
+    run.memory.watcher = log.watch
+    try:
+        values = nest()
+    finally:
+        run.memory.watcher = None
+    if len(log.accesses) <= MOST_ACCESSES:
+        sure, doubt.holds = _races(run, product(log.accesses, repeat=2))
+        run.ub_if(sure, _RACE)
+    return values
+
+
+def _on_trust(run: Run) -> Term:
+    """A loop with calls, opaque ops or `while` loops is not probed. That is fair only if none became parallel."""
     if run.side != SOURCE:
-        if not any(op.name in PARALLEL for op in source.walk()):
+        source, target = map(_parallel_loops, run.world.functions)
+        if target > source:
             raise Unsupported(f"a new {run.op.name} whose accesses to memory cannot be told")
         run.world.assumptions["parallel loops whose accesses to memory cannot be told are free of races"] = None
-    run.doubt_if(TRUE, f"it cannot be told whether the iterations of {run.op.name} race on memory")
+    return FALSE
+
+
+def _parallel_loops(function: Function) -> int:
+    """How many dimensions the parallel loops of a function and its callees have."""
+    reached = [(function.op, function.scope)]
+    for op, scope in reached:
+        found = filter(None, map(scope.resolve, references(op)))
+        reached += {
+            callee: (callee, home) for callee, home in found if all(callee is not own for own, _ in reached)
+        }.values()
+    loops = (op for root, _ in reached for op in root.walk() if op.name in PARALLEL)
+    return sum(
+        len(op.regions[0].blocks[0].arguments) - (len(op.results) if op.name == "scf.forall" else 0) for op in loops
+    )

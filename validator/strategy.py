@@ -1,4 +1,4 @@
-"""The order in which the ways to settle a pair are tried. Each gets a share of the time that is left."""
+"""The order in which the ways to settle a pair are tried. Each gets a share of the time."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from functools import partial
 
 from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.loops import TooLong, Unrolling
+from foldproof.semantics.terms import clock
 from foldproof.semantics.world import ALIASING
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.execution import Execution, Pair
@@ -20,8 +21,8 @@ Way = Callable[[Pair], Settled | None]
 FEW_TRIPS, MANY_TRIPS = 64, 4096
 """The trips that all the loops of a function may take together, before and after other ways are tried."""
 BOUNDS = (2, 4, 8)
-QUICK = 0.25
-"""A bound is raised only if the last one took fewer seconds than this."""
+DEEPER = 0.03
+"""The part of the timeout that goes to raising a bound."""
 
 
 def settle(pair: Pair) -> Settled:
@@ -45,49 +46,65 @@ def judge(pair: Pair, execution: Execution) -> Result:
 
 
 def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
-    if pair.width == 64 and pair.options.index_width is None:
-        pair = _share(pair, 0.65)
+    """A way has a second turn only if its first ran out of time."""
+    ways, case = _ways(unrolled), frozenset(pair.picks.items() - {(ALIASING, 0)})
     best: Settled | None = None
-    finished: set[Way] = set()
-    for way, share in _ways(pair, unrolled):
-        part = _share(pair, share)
+    finished: set[str] = set()
+    for name, share in _turns(pair, unrolled, pair.tried.get(case)):
+        if name in finished:
+            continue
+        part = _share(
+            pair, min(share, DEEPER) if name == "bounded" and best and best[0].verdict == "bounded" else share
+        )
         try:
-            settled = None if way in finished else way(part)
+            with clock.until(part.budget.deadline):
+                settled = ways[name](part)
         except OutOfBudget:
             settled = None
         if time.monotonic() < part.budget.deadline:
-            finished.add(way)
-        if settled is None:
-            continue
-        if _is_final(*settled):
-            return settled
-        if way is _briefly and way in finished and settled[0].verdict == "unsupported":
-            return _by_trials(pair) or settled
-        if best is None or _rank(settled[0]) > _rank(best[0]):
-            best = settled
+            finished.add(name)
+        if settled and (best is None or _is_final(*settled) or _rank(settled[0]) > _rank(best[0])):
+            best, pair.tried[case] = settled, (name, _is_final(*settled))
+            if _is_final(*settled):
+                break
+            if name == "exactly":
+                finished.update(("briefly", "bounded"))
+            if name == "briefly" and name in finished and settled[0].verdict == "unsupported":
+                finished.update(ways.keys() - {"trials"})
     if best is None:
+        pair.tried[case] = "briefly", False
         raise OutOfBudget("the loops are too long to unroll, and no invariant or summary was found for them")
     return best
 
 
-def _ways(pair: Pair, unrolled: Execution | None) -> list[tuple[Way, float]]:
-    """Induction is quick when it works, and so is a refutation within a few trips. Both get a short turn first.
-
-    Where arguments overlap, a pass that reorders accesses is mostly wrong, which a run shows sooner than a solver.
-    """
+def _ways(unrolled: Execution | None) -> dict[str, Way]:
     from foldproof.validator.induction.proof import Induction
 
-    by_induction = Induction()
-    exactly = partial(_exactly, unrolled)
+    return {
+        "exactly": partial(_exactly, unrolled),
+        "induction": Induction(),
+        "briefly": _briefly,
+        "summaries": _by_summaries,
+        "trials": _by_trials,
+        "bounded": _bounded,
+    }
+
+
+def _turns(pair: Pair, unrolled: Execution | None, earlier: tuple[str, bool] | None) -> list[tuple[str, float]]:
+    """Each way with its part of the timeout. `earlier` is the best way at the other width, and whether it decided.
+
+    Induction is quick when it works, and so is a refutation within a few trips. Where arguments overlap, a pass that
+    reorders accesses is mostly wrong, which a run shows sooner than a solver.
+    """
+    if earlier and not earlier[1]:
+        return [("exactly" if unrolled else "briefly", 0.05), ("trials", 0.02), (earlier[0], 0.1)]
+    turns = [(earlier[0], 0.5)] if earlier else []
     if pair.picks.get(ALIASING):
-        opening: list[tuple[Way, float]] = [(by_induction, 0.1), (_by_trials, 0.3), (exactly, 0.5)]
-    elif unrolled:
-        opening = [(exactly, 0.15), (by_induction, 0.3)]
-    else:
-        opening = [(by_induction, 0.1)]
+        turns += [("induction", 0.1), ("trials", 0.1), ("exactly", 0.2)]
     if unrolled:
-        return [*opening, (_by_summaries, 0.3), (exactly, 1.0)]
-    return [*opening, (_briefly, 0.1), (_by_summaries, 0.5), (by_induction, 0.5), (_by_trials, 0.3), (_bounded, 1.0)]
+        return [*turns, ("exactly", 0.1), ("induction", 0.1), ("summaries", 0.15), ("exactly", 0.4)]
+    turns += [("induction", 0.1), ("briefly", 0.05), ("summaries", 0.3)]
+    return [*turns, ("induction", 0.25), ("trials", 0.08), ("exactly", 0.3), ("bounded", 0.2)]
 
 
 def _is_final(result: Result, execution: Execution) -> bool:
@@ -102,8 +119,8 @@ def _rank(result: Result) -> tuple[int, object]:
 
 
 def _share(pair: Pair, share: float) -> Pair:
-    now = time.monotonic()
-    return replace(pair, budget=replace(pair.budget, deadline=now + share * (pair.budget.deadline - now)))
+    deadline = min(pair.budget.deadline, time.monotonic() + share * pair.options.timeout)
+    return replace(pair, budget=replace(pair.budget, deadline=deadline))
 
 
 def _by_summaries(pair: Pair) -> Settled | None:
@@ -133,7 +150,6 @@ def _bounded(pair: Pair) -> Settled | None:
     """Nested loops share their trips, so a deep nest stops at a lower bound. Constant trip counts are always exact."""
     best = None
     for bound in BOUNDS:
-        start = time.monotonic()
         try:
             execution = pair.execute(loops=Unrolling(bound, MANY_TRIPS))
             result = judge(pair, execution)
@@ -142,7 +158,6 @@ def _bounded(pair: Pair) -> Settled | None:
         if result.verdict == "unknown" and best and best[0].verdict == "bounded":
             break
         best = result, execution
-        final = result.verdict not in ("bounded", "unknown") or not execution.world.loop_bounds
-        if final or time.monotonic() - start > QUICK:
+        if result.verdict not in ("bounded", "unknown") or not execution.world.loop_bounds:
             break
     return best

@@ -103,7 +103,7 @@ class Cut:
     impossible: Term = FALSE
     """What must not happen in the trip if the loop is to be cut in this way."""
     overrun: Term = FALSE
-    """After the last phase of a split loop: when the trips of its tail are not enough."""
+    """On the last cut of a loop that has several: when the loop goes on, though none of them does."""
     has_events: bool = False
     slots: dict[Key, Slot] = field(default_factory=dict)
     children: list[Cut] = field(default_factory=list)

@@ -16,7 +16,7 @@ from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.flows import Flow
 from foldproof.semantics.loops import NUMBER_WIDTH, Counter, Exits, Loop, Unrolling, take_trip
 from foldproof.semantics.run import SOURCE, TARGET, Run
-from foldproof.semantics.terms import FALSE, Term
+from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Scalar
 from foldproof.validator.induction import slots
 from foldproof.validator.induction.cuts import PREFIX, Cut, Key, Leaf, Slot, same_terms
@@ -69,13 +69,19 @@ class Cutting(Unrolling):
         if run.side == TARGET:
             self._target = run
         if run.side == SOURCE:
-            options = plans(loop.counter, self._level)
+            options = plans(loop.counter, entry.path, self._level)
             self.attempt.alternatives[name] = len(options)
             departure = self.attempt.departure
             plan = options[min(departure[1], len(options) - 1) if departure and departure[0] == name else 0]
         if plan.tail is not None:
             return self._in_phases(run, loop, entry, plan)
-        cut = self._open(run, name, loop.counter, entry, plan.phases[0][0] if plan.phases else None)
+        if plan.copies:
+            return self._in_copies(run, loop, entry, plan)
+        return self._in_step(
+            run, loop, self._open(run, name, loop.counter, entry, plan.phases[0][0] if plan.phases else None), entry
+        )
+
+    def _in_step(self, run: Run, loop: Loop, cut: Cut, entry: Flow) -> Exits:
         if loop.counter:
             cut.note_facts(cut.number)
         head = self._head(run, cut, entry)
@@ -84,12 +90,28 @@ class Cutting(Unrolling):
         self._close(run, cut, head, again)
         return exits
 
+    def _in_copies(self, run: Run, loop: Loop, entry: Flow, plan: Plan) -> Exits:
+        exits: Exits = []
+        rest: Flow | None = entry
+        cut = None
+        for partner in plan.copies:
+            if rest and (flow := rest.when(partner.entered, rest.values)):
+                cut = self._open(run, self._name(run), loop.counter, flow, partner)
+                exits += self._in_step(run, loop, cut, flow)
+                rest = rest.when(~partner.entered, rest.values)
+        if cut is None:
+            raise Unsupported("loops that never run together")
+        return exits + _end_at(loop, cut, rest, t.const(0, NUMBER_WIDTH))
+
     def _in_phases(self, run: Run, loop: Loop, entry: Flow, plan: Plan) -> Exits:
         """However a run of the source is split, it is still that run. So the target may say when a phase ends."""
         counter = loop.counter
         assert counter is not None and plan.tail is not None
         done = t.const(0, counter.lower.width)
+        level = self._level
+        self._level = level[: level.index(plan.phases[0][0])]
         flow, exits = _trips(run, loop, entry, done, plan.first)
+        self._level = level
         done += plan.first
         for partner, factor in plan.phases:
             if flow is None or partner.counter is None:
@@ -104,11 +126,7 @@ class Cutting(Unrolling):
             self._close(run, cut, head, again)
             flow, done = head.when(~more, head.values), done + partner.counter.trips * factor
         flow, last = _trips(run, loop, flow, done, plan.tail)
-        if flow:
-            more = counter.goes_on(done + plan.tail)
-            cut.overrun = flow.path & more
-            last += [(None, left) for left in [flow.when(~more, flow.values)] if left]
-        return exits + last
+        return exits + last + _end_at(loop, cut, flow, done + plan.tail)
 
     def _name(self, run: Run) -> str:
         site = run.side, run.calls, run.op
@@ -157,7 +175,8 @@ class Cutting(Unrolling):
     def _inside(self, run: Run, cut: Cut) -> Iterator[None]:
         outer, events, before = self._level, len(run.events), _exposure(run)
         self._level = cut.children if run.side == TARGET else list(cut.partner.children if cut.partner else ())
-        yield
+        with run.at_iteration(t.const(cut.opened, NUMBER_WIDTH)):  # So that each cut has choices of its own.
+            yield
         self._level = outer
         cut.has_events = len(run.events) > events
         if _exposure(run) != before:
@@ -191,6 +210,15 @@ def _trips(run: Run, loop: Loop, flow: Flow | None, first: Term, trips: int) -> 
             flow, left = take_trip(run, loop, flow, first + number)
             exits += left
     return flow, exits
+
+
+def _end_at(loop: Loop, cut: Cut, flow: Flow | None, number: Term) -> Exits:
+    """Leave the loop after this many trips. That it does not go on is still to be proved."""
+    if flow is None:
+        return []
+    more = loop.counter.goes_on(number) if loop.counter else TRUE
+    cut.overrun = flow.path & more
+    return [(None, left) for left in [flow.when(~more, flow.values)] if left]
 
 
 def _exposure(run: Run) -> set[Hashable]:

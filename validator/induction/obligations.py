@@ -39,6 +39,7 @@ class Obligation:
     point: Point
     tests: tuple[Cut, Slot, Guess | Limit] | None = None
     """The guess that is wrong if the failure can happen."""
+    is_on_entry: bool = False
 
 
 class Obligations:
@@ -56,8 +57,8 @@ class Obligations:
         terms += [term for cut, known in self._invariants.items() for term in (cut.again, *known, *cut.costly_facts)]
         self._chosen = dict(zip(terms, self._choose(terms), strict=True))
 
-    def is_trivial(self, obligation: Obligation) -> bool:
-        return self._chosen[obligation.failure] is FALSE
+    def failure(self, obligation: Obligation) -> Term:
+        return self._chosen[obligation.failure]
 
     def problem(self, obligation: Obligation) -> Problem:
         """A loop with no partner has made its last trip by the time that the other program goes on."""
@@ -104,30 +105,24 @@ class Obligations:
         return Point(END, END, moment, first_trips=True)
 
     def _guesses(self, cut: Cut) -> Iterator[Obligation]:
+        start, end = self._start(cut), self._end(cut)
         for slot in cut.slots.values():
-            kind, twin, exactly = slot.guess.kind, slot.twin, slot.guess.kind != "refined"
+            kind, twin, tests = slot.guess.kind, slot.twin, (cut, slot, slot.guess)
+            exactly = kind != "refined"
             if twin:
-                yield Obligation(
-                    self._differs(cut.entered, slot.initial, twin.initial, exactly),
-                    self._start(cut),
-                    (cut, slot, slot.guess),
-                )
-            for limit in slot.limits:
-                yield Obligation(
-                    cut.entered & ~limit.holds(slot.initial, slot.initial), self._start(cut), (cut, slot, limit)
-                )
-                if slot.after:
-                    yield Obligation(
-                        cut.again & ~limit.holds(slot.after, slot.initial), self._end(cut), (cut, slot, limit)
-                    )
+                yield Obligation(self._differs(cut.entered, slot.initial, twin.initial, exactly), start, tests, True)
             after, expected = slot.after, twin.after if twin else slot.expected
             if after is not None and expected is not None:
                 if kind == "linear or poison":
                     assert isinstance(after, Scalar) and isinstance(expected, Scalar)
                     expected = Scalar(expected.bits, after.poison)
+                yield Obligation(self._differs(cut.again, after, expected, exactly), end, tests)
+            for limit in slot.limits:
                 yield Obligation(
-                    self._differs(cut.again, after, expected, exactly), self._end(cut), (cut, slot, slot.guess)
+                    cut.entered & ~limit.holds(slot.initial, slot.initial), start, (cut, slot, limit), True
                 )
+                if after:
+                    yield Obligation(cut.again & ~limit.holds(after, slot.initial), end, (cut, slot, limit))
 
     def _differs(self, when: Term, ours: Leaf, theirs: Leaf, exactly: bool) -> Term:
         if ours is theirs:
@@ -150,8 +145,10 @@ class Obligations:
 
     def _alone(self, cut: Cut) -> Iterator[Obligation]:
         """A counted loop ends. Any other loop of the source ends too, or has UB, if it has no effects."""
-        changes_state = any(not key.is_carried and slot.guess.kind != "kept" for key, slot in cut.slots.items())
-        if cut.has_events or (cut in self.ours and cut.counter is None and changes_state):
+        changed = {key.place for key, slot in cut.slots.items() if not key.is_carried and slot.guess.kind != "kept"}
+        memory = self.execution.source.run.memory
+        shows = memory and not changed.isdisjoint(buffer.cells for buffer in memory.observed)
+        if cut.has_events or shows or (cut in self.ours and cut.counter is None and changed):
             raise Unsupported("a loop with effects that only one program has")
         if cut in self.theirs:
             ub = self.execution.target.run.ub[: cut.ub_after]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.loops import Counter
+from foldproof.semantics.terms import Term
 from foldproof.validator.induction.cuts import Cut
 
 MOST_PEELED, LARGEST_FACTOR = 2, 16
@@ -23,11 +24,13 @@ class Plan:
     phases: tuple[tuple[Cut, int], ...] = ()
     first: int = 0
     tail: int | None = None
+    copies: tuple[Cut, ...] = ()
+    """The loop was guarded or unswitched: it goes with whichever of these is entered, and takes no trip if none is."""
 
 
-def plans(counter: Counter | None, free: Sequence[Cut]) -> list[Plan]:
+def plans(counter: Counter | None, entered: Term, free: Sequence[Cut]) -> list[Plan]:
     """The likeliest first. `free` holds the target's loops at this level that come after the last that was paired."""
-    ranked = [(2, Plan())]
+    ranked = [(2.0, Plan())]
     for skipped, cut in enumerate(free[:3]):
         same = t.FALSE
         if counter and cut.counter:
@@ -37,8 +40,21 @@ def plans(counter: Counter | None, free: Sequence[Cut]) -> list[Plan]:
                 ranked.append((3 if skipped else 0, split))
             if same is t.FALSE:
                 continue
-        ranked.append((0 if same is t.TRUE else 3 if skipped else 1, Plan(((cut, 1),))))
+        rank = 0 if same is t.TRUE else 3 if skipped else 1
+        if cut.entered is not entered:
+            copies = _copies(entered, free[skipped:])
+            ranked.append((rank - 0.5 if len(copies) > 1 else rank + 0.5, Plan(copies=copies)))
+        ranked.append((rank, Plan(((cut, 1),))))
     return [plan for _, plan in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _copies(entered: Term, cuts: Sequence[Cut]) -> tuple[Cut, ...]:
+    """The first loop, and each later one that may run in its place."""
+    copies = [cuts[0]]
+    for cut in cuts[1:]:
+        if cut.entered & entered is not t.FALSE and all(cut.entered & other.entered is t.FALSE for other in copies):
+            copies.append(cut)
+    return tuple(copies)
 
 
 def _split(counter: Counter, cuts: Sequence[Cut]) -> Plan | None:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
+from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget, Unsupported
 from foldproof.semantics.ir.attributes import IntAttr
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import FALSE
 from foldproof.semantics.values import Shaped
 from foldproof.semantics.world import World
-from foldproof.validator.induction.cuts import Guess
+from foldproof.validator.induction.cuts import Guess, Limit
 from foldproof.validator.induction.cutting import Attempt, Cutting
 from foldproof.validator.induction.guesses import Guesses
-from foldproof.validator.induction.obligations import Obligation, Obligations
+from foldproof.validator.induction.obligations import Obligation, Obligations, Point
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.execution import Execution, Pair, run_function
 from foldproof.validator.refinement.search import search
@@ -28,13 +31,15 @@ GUESS_SHARE, LONG_SHOT_SHARE = 0.15, 0.01
 
 
 class Induction:
-    """Can be called again with more time. It then takes up the attempts that it has not finished."""
+    """Can be called again with more time. It then takes up the attempt that it was in, if that is a likely one."""
 
     def __init__(self) -> None:
         self._attempts = [Attempt()]
         self._is_first = True
 
     def __call__(self, pair: Pair) -> tuple[Result, Execution] | None:
+        if not self._is_first:
+            self._attempts = [attempt for attempt in self._attempts[:1] if not attempt.departure]
         while self._attempts:
             cutting = Cutting(self._attempts[0])
             try:
@@ -60,7 +65,7 @@ def _others(pair: Pair, first: Cutting) -> list[Attempt]:
     lone = max((trips for cut, trips in short if not cut.partner), default=0)
     attempts = [Attempt(lone)] if lone else []
     plans = first.attempt.alternatives
-    if not all(cut.partner and cut.overrun is FALSE for cut in cuts):
+    if not all(cut.partner and cut.entered is cut.partner.entered and cut.overrun is FALSE for cut in cuts):
         attempts += [Attempt(departure=(name, plan)) for plan in (1, 2) for name in plans if plan < plans[name]]
     if any(key.is_carried and slot.guess.kind == "free" for cut in cuts for key, slot in cut.slots.items()):
         attempts.insert(min(len(attempts), 2), Attempt(guesses=Guesses(_constants(pair))))
@@ -92,31 +97,56 @@ def _prove(pair: Pair, attempt: Attempt) -> tuple[Result, Execution] | None:
         if any(_fails(pair, obligations, each) for each in (*obligations.of_control, obligations.of_refinement)):
             return None
         problem = obligations.problem(obligations.of_refinement)
-        return finding.holds(pair, execution, problem, Answer("unsat", "induction")), execution
+        method = "induction" if obligations.ours or obligations.theirs else "unrolling"
+        return finding.holds(pair, execution, problem, Answer("unsat", method)), execution
     return None
 
 
 def _weaken(pair: Pair, attempt: Attempt, obligations: Obligations) -> bool:
-    """Drop the guesses that fail. The source's lean on the target's, so they are tried only once those stand."""
-    stages: list[list[Obligation]] = [[], [], []]
+    """Drop the guesses that fail. A wrong one can make a right one fail, so those that lean on others come last."""
+    stages: list[list[Obligation]] = [[], [], [], []]
     for obligation in obligations.of_guesses:
         assert obligation.tests is not None
-        cut, _, guess = obligation.tests
-        stages[0 if guess == Guess("kept") else 1 if cut in obligations.theirs else 2].append(obligation)
+        cut, slot, guess = obligation.tests
+        follows = slot.twin is not None and not obligation.is_on_entry
+        stages[0 if guess == Guess("kept") else 1 if cut in obligations.theirs else 2 + follows].append(obligation)
     for stage in stages:
         failed = set()
+        limits: dict[Point, list[Obligation]] = defaultdict(list)
         for obligation in stage:
-            if obligation.tests and obligation.tests not in failed and _fails(pair, obligations, obligation):
+            assert obligation.tests is not None
+            if isinstance(obligation.tests[2], Limit):
+                limits[obligation.point].append(obligation)
+            elif obligation.tests not in failed and _fails(pair, obligations, obligation):
                 failed.add(obligation.tests)
                 attempt.guesses.reject(*obligation.tests)
+        for obligation in (each for group in limits.values() for each in _failing(pair, obligations, group)):
+            assert obligation.tests is not None
+            failed.add(obligation.tests)
+            attempt.guesses.reject(*obligation.tests)
         if failed:
             return True
     return False
 
 
+def _failing(pair: Pair, obligations: Obligations, group: list[Obligation]) -> Iterator[Obligation]:
+    """Limits are many, so those at one point are asked about together. Each answer rules out all that it breaks."""
+    problem = obligations.problem(group[0])
+    goals = list(dict.fromkeys(map(obligations.failure, group)))
+    while goals:
+        answer = search(problem.reaching(t.any_of(goals)), pair.budget)
+        if answer.status == "unsat":
+            break
+        if answer.model is None:
+            raise OutOfBudget("out of time")
+        broken = {goal for goal, value in zip(goals, answer.model.values(goals), strict=True) if value} or set(goals)
+        yield from (obligation for obligation in group if obligations.failure(obligation) in broken)
+        goals = [goal for goal in goals if goal not in broken]
+
+
 def _fails(pair: Pair, obligations: Obligations, obligation: Obligation) -> bool:
     """A guess that is too hard to check is dropped, but only once it has had a fair turn."""
-    if obligations.is_trivial(obligation):
+    if obligations.failure(obligation) is FALSE:
         return False
     budget = pair.budget
     if obligation.tests:
