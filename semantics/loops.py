@@ -100,9 +100,7 @@ class Unrolling:
         return True
 
     def execute(self, run: Run, loop: Loop, entry: Flow) -> Exits:
-        exits: SURE_TRIPS = 8
-"""Such a loop may never end, so it is followed for at most this many times the bound, even where it surely goes on."""
-Exits = []
+        exits: Exits = []
         head, earlier, doubtful = entry, entry, 0
         width = loop.counter.lower.width if loop.counter else NUMBER_WIDTH
         for number in count():

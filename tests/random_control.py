@@ -1,5 +1,6 @@
-"""Small random programs with branches and loops, which can be spelled in many ways that may or may not mean the same."""
+"""Small random programs with branches and loops, spelled in many ways that may or may not mean the same."""
 
+from functools import partial
 from itertools import count
 from random import Random
 
@@ -9,21 +10,24 @@ CONSTANTS = (0, 1, 2, -1)
 LOOP_FORMS = ("for", "while", "blocks", "peeled", "unrolled", "hoisted", "guarded", "dropped")
 
 
+def numbers(random, how_many):
+    return [random.randrange(60) for _ in range(how_many)]
+
+
 def block(random, depth):
     """Statements are lists, and a number picks one of the values in scope."""
-    pick = lambda: random.randrange(60)
     statements = []
     for _ in range(random.randint(1, 3)):
         kind = random.choices(("op", "if", "for", "print", "assert"), (6, 2 * bool(depth), 4 * bool(depth), 0.7, 0.3))[
             0
         ]
         inner = [block(random, depth - 1) for _ in range({"if": 2, "for": 1}.get(kind, 0))]
-        statements.append([kind, pick(), pick(), pick(), pick(), pick(), *inner])
-    return [*statements, ["yield", random.choice((0, 0, 1)), pick()]]
+        statements.append([kind, *numbers(random, 5), *inner])
+    return [*statements, ["yield", random.choice((0, 0, 1)), *numbers(random, 1)]]
 
 
 def program(random):
-    loop = ["for", *(random.randrange(60) for _ in range(5)), block(random, 1)]
+    loop = ["for", *numbers(random, 5), block(random, 1)]
     return [loop, *block(random, 1)[-2:]]
 
 
@@ -76,7 +80,7 @@ class Writer:
                 self.lines.append(f'cf.assert {self.compare("ne", a, b)}, "equal"')
             elif kind == "if":
                 condition = self.compare(PREDICATES[parts[2] % len(PREDICATES)], a, b)
-                scope += self.branch(condition, *(lambda arm=arm: self.block(arm, scope) for arm in parts[5:]))
+                scope += self.branch(condition, *(partial(self.block, arm, scope) for arm in parts[5:]))
             else:
                 scope += self.loop(parts, scope, [a, b])
 
@@ -99,6 +103,9 @@ class Writer:
         def body(counter, carried):
             return self.block(statements, [*scope, counter, *carried[::-1]])
 
+        def twice(counter, carried):
+            return body(self.binary("addi", counter, step), body(counter, carried))
+
         if form == "dropped":
             return initial[::-1]
         if form in ("while", "blocks"):
@@ -106,7 +113,7 @@ class Writer:
         if form == "hoisted":
             self.binary(self.random.choice(OPS), "%x", "%y")
         if form == "guarded":
-            looped = lambda: self.as_for(lower, upper, step, initial, body)
+            looped = partial(self.as_for, lower, upper, step, initial, body)
             return self.branch(self.compare("slt", lower, upper), looped, lambda: initial)
         if form == "peeled":
             initial = self.branch(self.compare("slt", lower, upper), lambda: body(lower, initial), lambda: initial)[
@@ -119,7 +126,6 @@ class Writer:
                 self.binary("muli", step, two),
             )
             split = self.binary("subi", self.binary("addi", lower, span), self.binary("remui", span, double))
-            twice = lambda counter, carried: body(self.binary("addi", counter, step), body(counter, carried))
             initial, lower = self.as_for(lower, split, double, initial, twice), split
         return self.as_for(lower, upper, step, initial, body)[::-1]
 

@@ -63,12 +63,12 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
             settled = None
         if time.monotonic() < part.budget.deadline:
             finished.add(name)
+        if settled and name == "exactly":
+            finished.update(("briefly", "bounded"))
         if settled and (best is None or _is_final(*settled) or _rank(settled[0]) > _rank(best[0])):
             best, pair.tried[case] = settled, (name, _is_final(*settled))
             if _is_final(*settled):
                 break
-            if name == "exactly":
-                finished.update(("briefly", "bounded"))
             if name == "briefly" and name in finished and settled[0].verdict == "unsupported":
                 finished.update(ways.keys() - {"trials"})
     if best is None:

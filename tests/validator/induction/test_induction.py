@@ -171,9 +171,12 @@ def test_a_wrong_guess_does_not_hide_behind_the_undefined_behaviour_that_it_impl
     assert not by_induction(f(loop(divides, start="%c1")), f(loop("%next = arith.ori %s, %s : i16", start="%c0")))
 
 
+def passes(value):
+    return loop(CALL.replace("%s", value))
+
+
 def test_a_choice_made_before_a_loop_cannot_follow_its_trips():
     frozen = "%u = ub.poison : i16\n%k = llvm.freeze %u : i16\n"
-    passes = lambda value: loop(CALL.replace("%s", value))
     assert by_induction(f(loop(frozen + CALL.replace("%s", "%k"))), f(passes("%i")))
     assert by_induction(f(frozen + passes("%k")), f(passes("%c4")))
     assert not by_induction(f(frozen + passes("%k")), f(passes("%i")))
