@@ -8,8 +8,10 @@ from functools import reduce
 from itertools import combinations, permutations
 
 from foldproof.rewrites.constants import FUNCTIONS, commutes_with_truncation
+from foldproof.rewrites.instances import families
 from foldproof.rewrites.rule import Expr, Rule
-from foldproof.rewrites.typecheck import ANY_INT, Typing, Variable, choices
+from foldproof.rewrites.typecheck import ANY_INT, Typing, Variable, choices, infer_types
+from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir.types import I1, INDEX, FloatType
 
 MOST_TERMS = 8
@@ -43,9 +45,14 @@ def negated(condition: Expr) -> Expr:
     return args[0] if head == "not" else call(_OPPOSITES[head], *args) if head in _OPPOSITES else call("not", condition)
 
 
-def candidates(rule: Rule, typing: Typing) -> list[Expr]:
-    """None of them can divide by zero."""
-    computed = [expr for expr in rule.expressions() if expr is not rule.when]
+def candidates(rule: Rule) -> list[Expr]:
+    """Each is well typed, and none can divide by zero."""
+    typing = infer_types(rule)
+    possible = families(typing, rule.span)
+    for variable in typing.variables:  # A cast may rule out index, or demand it.
+        kinds = {family[variable] == INDEX for family in possible}
+        variable.domain = tuple(type for type in variable.domain if (type == INDEX) in kinds)
+    computed = [_standalone(expr, typing) for expr in rule.expressions() if expr is not rule.when]
     terms: dict[Variable, dict[str, Expr]] = {}
     for part in sorted((part for expr in computed for part in expr.walk()), key=lambda part: part.size):
         if part.head != "width" and any(each.is_constant for each in part.walk()):
@@ -66,7 +73,26 @@ def candidates(rule: Rule, typing: Typing) -> list[Expr]:
                 found.append(_on_index(_guarded(narrow), condition, typing, otherwise=False))
     for name in sorted(indices):
         found += [call("==", call(extend, call("trunc", name, 32)), name) for extend in ("zext", "sext")]
-    return found + list(_about_types(rule, typing))
+    return [condition for condition in (*found, *_about_types(rule, typing)) if _has_types(rule, condition)]
+
+
+def _standalone(expr: Expr, typing: Typing) -> Expr:
+    """A copy in which each cast names its width, since a condition lacks the context that told it."""
+    variable, args = typing.expressions.get(expr), tuple(_standalone(arg, typing) for arg in expr.args)
+    if variable and variable.root.name and expr.head in ("trunc", "zext", "sext") and len(args) == 1:
+        args += (call("width", variable.root.name),)
+    copy = replace(expr, args=args, type=None if expr.is_constant else expr.type)
+    if variable:
+        typing.expressions[copy] = variable
+    return copy
+
+
+def _has_types(rule: Rule, condition: Expr) -> bool:
+    try:
+        infer_types(rule, [condition])
+    except InputError:
+        return False
+    return True
 
 
 def _about(variable: Variable, terms: list[Expr]) -> Iterator[Expr]:
@@ -116,7 +142,7 @@ def _at_32_bits(expr: Expr, indices: set[str], typing: Typing) -> Expr | None:
 
     def narrow(part: Expr) -> Expr:
         if part.head == "width" and (part.args[0].head in indices or part.args[0].is_value):
-            subject = typing.expressions.get(part.args[0])
+            subject = next((each for each in typing.variables if each.name == part.args[0].head), None)
             return Expr("32") if subject is None or INDEX in choices(subject.root) else part
         if part.head in indices:
             return call("trunc", part.head, 32)

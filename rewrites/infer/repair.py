@@ -70,7 +70,7 @@ class _Search:
         return prove_rule(rule, replace(self.options, timeout=self.share(part)))
 
     def with_precondition(self, rule: Rule, refutation: Result) -> Repair | None:
-        conditions = candidates(rule, infer_types(rule))
+        conditions = candidates(rule)
         typing = infer_types(rule, conditions)
         found = families(typing, rule.span)
         each_family = max(MOST_TYPES // len(found), 1)
@@ -90,9 +90,8 @@ class _Search:
             if instance is None or self.share(1) <= 0:
                 return None
             wrong = constants_of(instance, refutation.counterexample)
-            examples[
-                Labeller(rule, instance, conditions, self.options).label(wrong, float("inf"), known_wrong=True)
-            ] = None
+            labeller = Labeller(rule, instance, conditions, self.options)
+            examples[labeller.label(wrong, float("inf"), known_wrong=True)] = None
             learned = learn(conditions, list(filter(None, examples)))
             if learned is None:
                 return None

@@ -28,6 +28,10 @@ def few_examples(monkeypatch):
             "not sadd_overflow(C1, C2) and (not is_index(%x) or not sadd_overflow(trunc(C1, 32), trunc(C2, 32)))",
         ),
         ("%r = arith.remui %x, C : i8 => %r = arith.andi %x, (C - 1)", "is_power_of_two(C)"),
+        (
+            "%r = arith.index_castui C : index to i64 => %r = zext(C)",
+            "zext(C, width(%r)) == zext(trunc(C, 32), width(%r))",
+        ),
         ("%r = arith.addi %x, %x => %r = arith.shli %x, 1", "width(%x) > 1"),
     ],
 )
