@@ -16,7 +16,8 @@ from itertools import product
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.flows import Flow
-from foldproof.semantics.ir.compare import references
+from foldproof.semantics.ir.attributes import SymbolRef
+from foldproof.semantics.ir.types import IndexType
 from foldproof.semantics.lanes import lane
 from foldproof.semantics.loops import Exits, Loop, Unrolling, take_trip
 from foldproof.semantics.memory.access import may_overlap, same_cell
@@ -188,13 +189,12 @@ def _on_trust(run: Run) -> Term:
 
 def _parallel_loops(function: Function) -> int:
     """How many dimensions the parallel loops of a function and its callees have."""
-    reached = [(function.op, function.scope)]
-    for op, scope in reached:
-        found = filter(None, map(scope.resolve, references(op)))
-        reached += {
-            callee: (callee, home) for callee, home in found if all(callee is not own for own, _ in reached)
-        }.values()
-    loops = (op for root, _ in reached for op in root.walk() if op.name in PARALLEL)
-    return sum(
-        len(op.regions[0].blocks[0].arguments) - (len(op.results) if op.name == "scf.forall" else 0) for op in loops
-    )
+    reached, total = [function.op], 0
+    for op in (op for root in reached for op in root.walk()):
+        if op.name in PARALLEL:
+            total += sum(isinstance(argument.type, IndexType) for argument in op.regions[0].blocks[0].arguments)
+        for attribute in op.attributes.values():
+            callee = isinstance(attribute, SymbolRef) and function.scope.resolve(attribute)
+            if callee and callee[0] not in reached:
+                reached.append(callee[0])
+    return total

@@ -85,3 +85,13 @@ def test_a_float_reduction_may_be_given_an_order_but_not_lose_it():
     assert check_pass(source, "--lower-affine").verdict == "proved"
     assert check(source, ordered).verdict == "proved"
     assert check(ordered, source, timeout=2).verdict == "unknown"
+
+
+def test_a_loop_that_cannot_be_probed_is_trusted_only_if_it_was_parallel():
+    sequential, parallel = (
+        over_memory(loop, "%i", "%i").replace("%w =", "vector.print %v : i8\n%w =") for loop in (SEQUENTIAL, PARALLEL)
+    )
+    assert check(sequential + parallel.replace("@f", "@other"), parallel).verdict == "unsupported"
+    result = check(parallel, parallel.replace("addi %v, %v", "addi %v, %v overflow<none>"))
+    assert result.verdict == "proved" and any("races" in text for text in result.assumptions)
+    assert "race" in run(parallel.replace("%w, %m[%i]", "%w, %m[0]"), [1] * 100).ub
