@@ -172,7 +172,7 @@ def _watched(run: Run, rank: int, nest: Nest, unsure: Term) -> list[Value]:
     finally:
         run.memory.watcher = None
     if len(log.accesses) <= MOST_ACCESSES:
-        sure, doubt.holds = _races(run, product(log.accesses, repeat=2))
+        sure, doubt.holds = _races(run, product(log.accesses, log.accesses))
         run.ub_if(sure, _RACE)
     return values
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.loops import TooLong, Unrolling
@@ -50,7 +51,7 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
     ways, case = _ways(unrolled), frozenset(pair.picks.items() - {(ALIASING, 0)})
     best: Settled | None = None
     finished: set[str] = set()
-    for name, share in _turns(pair, unrolled, pair.tried.get(case)):
+    for name, share in _turns(pair, unrolled, cast(tuple[str, bool] | None, pair.tried.get(case))):
         if name in finished:
             continue
         part = _share(
@@ -127,7 +128,7 @@ def _by_summaries(pair: Pair) -> Settled | None:
     from foldproof.validator.summaries import summarized
 
     execution = summarized(pair)
-    return execution and (judge(pair, execution), execution)
+    return (judge(pair, execution), execution) if execution else None
 
 
 def _by_trials(pair: Pair) -> Settled | None:

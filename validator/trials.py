@@ -88,7 +88,7 @@ def _overlaps(pair: Pair, stagger: int, random: Random) -> dict[str, Table]:
     for number, argument in enumerate(memrefs):
         element = element_of(argument.type)
         tables[f"base of {argument.name}"] = Table(default=len(memrefs) + number * stagger)
-        cells = {(address,): _small(element, random) for address in range(4 * VARIED_CELLS)}
+        cells: dict[tuple[int, ...], int] = {(address,): _small(element, random) for address in range(4 * VARIED_CELLS)}
         tables[f"memory.{element}"] = Table(cells, _small(element, random))
     return tables
 

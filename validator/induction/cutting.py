@@ -236,5 +236,6 @@ def _check_new_buffers(run: Run, head: Flow, again: Flow) -> None:
     for buffer in run.memory.buffers.values() if run.memory else ():
         if buffer.private and buffer.escaped not in head.state and buffer.escaped in again.state:
             escaped, freed = (again.state[key] for key in (buffer.escaped, buffer.freed))
+            assert isinstance(escaped, Scalar) and isinstance(freed, Scalar)
             if escaped.bits & ~freed.bits is not FALSE:
                 raise Unsupported("a loop that hands a new buffer to other code on each trip")
