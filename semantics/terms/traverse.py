@@ -67,3 +67,12 @@ def outside_folds(roots: Sequence[Term]) -> list[Term]:
 def rebuilt(term: Term, done: Mapping[Term, Term]) -> Term:
     """A step of a walk over `outside_folds`: the term on what became of its operands."""
     return term if term.op == "fold" or not term.args else rebuild(term, tuple([done[arg] for arg in term.args]))
+
+
+def replaced(formula: Term, replacements: Mapping[Term, Term]) -> Term:
+    """Like `substitute`, but folds stay as they are."""
+    done = dict(replacements)
+    for term in outside_folds([formula]):
+        if term not in done:
+            done[term] = rebuilt(term, done)
+    return done[formula]

@@ -3,18 +3,19 @@
 import random
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from heapq import heappop, heappush
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term
-from foldproof.semantics.terms.traverse import outside_folds, rebuilt
+from foldproof.semantics.terms.traverse import outside_folds, rebuilt, replaced
 from foldproof.validator.solvers.columns import Columns, evaluate, is_input
 from foldproof.validator.solvers.normalise import goal_and_premises
 
 WINDOWS = (5, 8, 12, 20, 40, 100)
 MOST_PREMISES = 100
 MOST_MISSES = 30
+MOST_PASSES = 6
 ROWS = 12
 
 Decider = Callable[[Term], str]
@@ -61,84 +62,80 @@ class Windows:
 
 
 def merge_equal_values(formula: Term, decide: Decider, deadline: float) -> Term:
-    """Replace each value of one side by a value of the other that is provably equal, from the inputs on.
+    """Replace values of one side by values of the other that are provably equal. The formula keeps its models.
 
-    What is computed from it then becomes the same term on both sides. The formula keeps its models.
+    What is computed from such a value then becomes the same term on both sides.
     """
-    goal, premises = goal_and_premises(formula)
-    terms = outside_folds([goal])
-    skeleton = t.subterms([goal], lambda term: term.width == 1 and term.op in ("and", "or", "not", "xor", "ite"))
-    older = [min(term.args, key=lambda arg: arg.id) for term in skeleton if term.op == "eq"]
-    base = _Base(outside_folds([*premises, *older]), _sample(outside_folds([goal, *premises])))
-    windows = [Windows([]), Windows(premises)]
-    done: dict[Term, Term] = {}
-    misses: set[tuple[Term, Term]] = set()
+    for _ in range(MOST_PASSES):
+        before = formula
+        for merge in (_Merger.merge_first_change, _Merger.merge_twins):
+            merger = _Merger(formula, decide, deadline)
+            if _equations(merger.goal) and time.monotonic() < deadline:
+                formula = merge(merger)
+        if formula is before:
+            break
+    return formula
 
-    def proved_equal(ours: Term, theirs: Term) -> bool:
-        if len(misses) > MOST_MISSES or (ours, theirs) in misses or time.monotonic() > deadline:
+
+def _equations(goal: Term) -> list[Term]:
+    """The comparisons of two computed values that a goal is made of."""
+    skeleton = t.subterms([goal], lambda term: term.width == 1 and term.op in ("and", "or", "not", "xor", "ite"))
+    return [term for term in skeleton if term.op == "eq" and all(arg.value is None for arg in term.args)]
+
+
+class _Merger:
+    def __init__(self, formula: Term, decide: Decider, deadline: float) -> None:
+        self._formula = formula
+        self.goal, self._premises = goal_and_premises(formula)
+        self._windows = [Windows([]), Windows(self._premises)]
+        self._decide, self._deadline = decide, deadline
+        self._misses: set[tuple[Term, Term]] = set()
+
+    def _proved_equal(self, a: Term, b: Term, sizes: Sequence[int] = WINDOWS) -> bool:
+        if len(self._misses) > MOST_MISSES or (a, b) in self._misses or time.monotonic() > self._deadline:
             return False
-        parts = (window.around(t.ne(ours, theirs), size) for size in WINDOWS for window in windows)
-        if next((status for status in map(decide, parts) if status != "sat"), None) == "unsat":
+        parts = (window.around(t.ne(a, b), size) for size in sizes for window in self._windows)
+        if next((status for status in map(self._decide, parts) if status != "sat"), None) == "unsat":
             return True
-        misses.add((ours, theirs))
+        self._misses.add((a, b))
         return False
 
-    for term in terms:
-        done[term] = new = term if term in base.terms else rebuilt(term, done)
-        if new in base.terms or not new.args or new.op == "fold":
-            continue
-        twin = next((twin for twin in base.twins(term) if proved_equal(twin, new)), None)
-        if twin is None:
-            twin = next((user for user, *pair in base.relatives(term, new) if proved_equal(*pair)), new)
-        done[term] = twin
-    return formula if done[goal] is goal else t.all_of(premises) & done[goal]
+    def merge_twins(self) -> Term:
+        """Twins agree on some random rows. If those rows are all alike, that says too little."""
+        older = [min(term.args, key=lambda arg: arg.id) for term in _equations(self.goal)]
+        base = dict.fromkeys(outside_folds([*self._premises, *older]))
+        columns = _sample(outside_folds([self.goal, *self._premises]))
+        alike: dict[Hashable, list[Term]] = defaultdict(list)
+        for term in base:
+            alike[term.width, *columns[term]].append(term)
+        done: dict[Term, Term] = {}
+        for term in outside_folds([self.goal]):
+            done[term] = new = term if term in base else rebuilt(term, done)
+            if new not in base and new.args and len(set(columns[term])) > 1:
+                twins = alike.get((term.width, *columns[term]), [])
+                twins = [] if term.width == 1 and len(twins) > 1 else twins[:1] + twins[1:][-1:]
+                done[term] = next((twin for twin in twins if self._proved_equal(twin, new)), new)
+        return self._formula if done[self.goal] is self.goal else t.all_of(self._premises) & done[self.goal]
+
+    def merge_first_change(self) -> Term:
+        """A division may cancel only under premises that random rows seldom meet. Try the first on each side."""
+        left, right = (set(outside_folds([side])) for side in _equations(self.goal)[-1].args)
+        ours, theirs = (
+            sorted(filter(_divides, only), key=lambda term: term.id)[:2] for only in (left - right, right - left)
+        )
+        for term in [*ours, *theirs]:
+            near = [arg for part in _top(term, 4) for arg in part.args]
+            for other in dict.fromkeys([*near, t.const(0, term.width), *(ours if term in theirs else ())]):
+                if other.width == term.width and self._proved_equal(term, other, WINDOWS[:2]):
+                    return replaced(self._formula, {term: other}) & t.eq(term, other)
+        return self._formula
+
+
+def _divides(term: Term) -> bool:
+    return term.op in ("udiv", "urem", "sdiv", "srem", "lshr", "ashr")
 
 
 def _sample(terms: list[Term]) -> Columns:
-    """Random rows, some of them of small values, on which flagged arithmetic does not overflow."""
     draw = random.Random(0).getrandbits
-    inputs = {
-        term: [draw(term.width if row % 4 else min(term.width, 4)) for row in range(ROWS)]
-        for term in filter(is_input, terms)
-    }
+    inputs = {term: [draw(term.width) for _ in range(ROWS)] for term in filter(is_input, terms)}
     return evaluate(terms, inputs, ROWS)
-
-
-class _Base:
-    """The values of one side, indexed by what they compute on random rows and by how they are built."""
-
-    def __init__(self, terms: list[Term], columns: Columns) -> None:
-        self.terms = set(terms)
-        self._columns = columns
-        self._by_value: dict[Hashable, list[Term]] = defaultdict(list)
-        self._by_shape: dict[Hashable, Term] = {}
-        for term in terms:
-            self._by_value[term.width, *self._columns[term]].append(term)
-            if term.op != "fold":
-                self._by_shape.update((shape, term) for shape, _ in _shapes(term))
-
-    def twins(self, term: Term) -> list[Term]:
-        """Terms that agree with one on every row. If the rows are all alike, that says too little."""
-        column = self._columns[term]
-        found = self._by_value.get((term.width, *column), []) if len(set(column)) > 1 else []
-        return [] if term.width == 1 and len(found) > 1 else found[:1] + found[1:][-1:]
-
-    def relatives(self, term: Term, new: Term) -> Iterator[tuple[Term, Term, Term]]:
-        """Terms that differ from `new` in one operand, with both operands. They may be equal under the premises."""
-        for shape, theirs in _shapes(new):
-            user = self._by_shape.get(shape)
-            if user is None or theirs in self.terms or len(new.args) < 2 or user.width == 1:
-                continue
-            if any(a == b for a, b in zip(self._columns[user], self._columns[term], strict=True)):
-                yield user, dict(_shapes(user))[shape], theirs
-
-
-_COMMUTATIVE = ("add", "mul", "and", "or", "xor", "eq")
-
-
-def _shapes(term: Term) -> Iterator[tuple[Hashable, Term]]:
-    """The term with a hole in place of each operand, and that operand."""
-    for place, arg in enumerate(term.args):
-        if arg.value is None:
-            others = term.args[:place] + term.args[place + 1 :]
-            yield (term.op, term.data, term.width, arg.width, others, term.op in _COMMUTATIVE or place), arg

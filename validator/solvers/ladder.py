@@ -26,9 +26,10 @@ from foldproof.validator.solvers.turns import FIRST_SLICE, Turns, in_turns
 __all__ = ["Answer", "Budget", "decide", "in_turns"]
 
 MOST_SPLITS = 3
-LARGE = 150
+LARGE = 100
 """Past this many terms, a formula is cut where its sides agree."""
 WINDOW_SECONDS = 0.5
+INDEX_SECONDS = 1.0
 MOST_INTEGER_TERMS = 3000
 MOST_LEMMA_TERMS = 500
 WIDEST_INTEGER = 1024
@@ -40,9 +41,31 @@ def decide(formula: Term, budget: Budget) -> Answer:
         return Answer("sat", "same term", Model()) if formula.value else Answer("unsat", "same term")
     tester = Tester(formula)
     answer = best_of(formula, tester.first())
+    if answer is None and _is_about_indices(tester.terms):
+        answer = _as_indices(formula, budget)
     if answer is None:
         answer = _cut_and_solve(formula, budget) if len(tester.terms) > LARGE else _solve(formula, budget)
     return _cross_checked(formula, answer, budget) if budget.cross_check and answer.status == "unsat" else answer
+
+
+def _fits_integers(terms: list[Term]) -> bool:
+    return len(terms) <= MOST_INTEGER_TERMS and max(term.width for term in terms) <= WIDEST_INTEGER
+
+
+def _is_about_indices(terms: list[Term]) -> bool:
+    """Whether the formula holds elements of shaped values or of memory, and a fair amount of index arithmetic."""
+    orders = sum(term.op in ("ult", "slt") or is_hard_arithmetic(term) for term in terms)
+    return orders >= 8 and any(term.op in ("apply", "fold") for term in terms) and _fits_integers(terms)
+
+
+def _as_indices(formula: Term, budget: Budget) -> Answer | None:
+    """The cases of such a formula share most of their reasoning, which is mostly linear: try it whole, as integers."""
+    from foldproof.validator.solvers.integer_rungs import Integers
+
+    formula = normalise(formula)
+    if formula is t.FALSE:
+        return Answer("unsat", "normalisation")
+    return BitVectors(formula, budget).attempt(FIRST_SLICE) or Integers(formula, budget).attempt(INDEX_SECONDS)
 
 
 def _status_of_part(budget: Budget, part: Term) -> str:
@@ -137,17 +160,13 @@ def _rungs(case: Term, budget: Budget, *, cut: bool = False, split: bool = False
             yield Abstraction(case, budget)
     about_floats = any(term.op in floats.COSTLY or term.op in floats.CHEAP for term in terms)
     indexed = any(term.op == "apply" for term in terms)
-    if (
-        (arithmetic or indexed or not about_floats)
-        and len(terms) <= MOST_INTEGER_TERMS
-        and max(term.width for term in terms) <= WIDEST_INTEGER
-    ):
+    if (arithmetic or indexed or not about_floats) and _fits_integers(terms):
         from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
 
         yield Integers(case, budget)
         if arithmetic and len(terms) <= MOST_LEMMA_TERMS:
             yield Lemmas(case, budget)
-    if split and (conditions := _conditions_to_split(terms)):
+    if split and len(terms) <= MOST_LEMMA_TERMS and (conditions := _conditions_to_split(terms)):
         yield _Split(case, budget, conditions)
 
 

@@ -3,7 +3,7 @@
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term, bounds
 from foldproof.semantics.terms.bounds import Interval
-from foldproof.semantics.terms.traverse import outside_folds, rebuilt
+from foldproof.semantics.terms.traverse import outside_folds, replaced
 
 _GAINS_FROM_BOUNDS = {"udiv", "urem", "sdiv", "srem", "lshr", "ashr", "sext"}
 
@@ -54,13 +54,5 @@ def within_limits(formula: Term) -> Term:
         at_least, at_most = (t.sge, t.sle) if low < 0 else (t.uge, t.ule)
         premises += [at_least(term, low), at_most(term, high)]
         stand_ins[term] = bounds.limited(term, low, high)
-    simpler = _replaced(formula, stand_ins)
-    return t.all_of(premises) & _replaced(simpler, {new: old for old, new in stand_ins.items()})
-
-
-def _replaced(formula: Term, replacements: dict[Term, Term]) -> Term:
-    done = dict(replacements)
-    for term in outside_folds([formula]):
-        if term not in done:
-            done[term] = rebuilt(term, done)
-    return done[formula]
+    simpler = replaced(formula, stand_ins)
+    return t.all_of(premises) & replaced(simpler, {new: old for old, new in stand_ins.items()})

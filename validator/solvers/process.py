@@ -76,7 +76,7 @@ _idle: list[_Process] = []
 
 
 def solve(solver: str, text: str, wanted: list[str], seconds: float, deadline: float) -> Reply:
-    """Give a solver `seconds` for a query, and return by the deadline whatever it does. One that dies is retried once."""
+    """Give a solver `seconds` for a query, and return by the deadline whatever it does. A crash is retried once."""
     for _ in range(2):
         now = time.monotonic()
         seconds = min(seconds, deadline - now, LONGEST)
