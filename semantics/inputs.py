@@ -71,7 +71,9 @@ def too_large(sizes: Sequence[Term]) -> Term:
 
 def within_limit(run: Run, sizes: Sequence[Term]) -> None:
     """The source's buffers are no larger than inputs may be. The target's allocations never fail."""
-    if run.side == "source" and sizes and None in (getattr(run.op.type, "shape", None) or ()):
+    static = getattr(run.op.type, "shape", None) or ()
+    if run.side == "source" and None in static and len(static) - static.count(1) > 1:
+        run.world.assumptions["no buffer of the source has 2^(N-2) elements or more, at an N-bit index"] = None
         run.ub_if(too_large(sizes), "the buffer is too large to address")
 
 

@@ -125,7 +125,8 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     if worst.verdict in ("proved", "bounded"):
         notes = [f"a {width}-bit index was skipped: {why}" for width, why in skipped.items() if why]
         worst.assumptions = list(dict.fromkeys([*(text for result in results for text in result.assumptions), *notes]))
-        worst.bounds = {name: limit for result in results for name, limit in (result.bounds or {}).items()} or None
+        limits = [item for result in results for item in (result.bounds or {}).items()]
+        worst.bounds = dict(sorted(limits, key=lambda item: -item[1] if isinstance(item[1], int) else 0)) or None
         worst.method = next((result.method for result in results if result.method != "same term"), worst.method)
     return worst, width_matters
 

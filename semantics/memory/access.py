@@ -6,6 +6,7 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.lanes import each_index
 from foldproof.semantics.memory.heap import memory_of
+from foldproof.semantics.memory.layout import contiguous
 from foldproof.semantics.memory.views import MemRef, View
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
@@ -13,6 +14,7 @@ from foldproof.semantics.values import Index, Scalar, Shaped, Value, in_range, s
 
 __all__ = ["MemRef", "load", "may_overlap", "read", "same_cell", "store", "write"]
 
+UNSHOWN = "the access is outside the cells that the argument shows"
 Box = tuple[Sequence[Term], Sequence[Term]]
 
 
@@ -35,7 +37,14 @@ def _check_inside(run: Run, memref: MemRef, where: Callable[[Index], Term], shap
 def _check_cell(run: Run, memref: MemRef, index: Index, when: Term = TRUE) -> None:
     for view in memref.views:
         if view.may_miss:
-            run.ub_if(when & view.when & ~view.forward(index)[0], "the access is outside the buffer")
+            missed, buffer = when & view.when & ~view.forward(index)[0], view.buffer
+            if buffer.kind not in ("argument", "foreign"):
+                run.ub_if(missed, "the access is outside the buffer")
+                continue
+            run.world.doubtful_ub[UNSHOWN] = "cells beyond an argument's type"
+            if buffer.layout != contiguous(buffer.shape, run.index_width):
+                run.doubt_if(missed, "the buffer may have a cell that the argument does not show")
+            run.ub_if(missed, UNSHOWN)
 
 
 def _report(

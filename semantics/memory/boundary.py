@@ -51,7 +51,7 @@ def _fits(layout: Layout, shape: Index) -> t.Term:
         step = t.ite(backward, -stride, stride)
         span = t.ite(t.eq(size, 0), size, size - 1) * step
         first, last = t.ite(backward, first - span, first), t.ite(backward, last, last + span)
-        fits &= ~too_large([size, step]) & t.ult(first, limit) & t.ult(last, limit)
+        fits &= ~too_large([size, step]) & t.ult(first, limit) & t.ult(last, limit) & (t.ne(stride, 0) | t.ule(size, 1))
     return fits
 
 
@@ -80,9 +80,12 @@ def unknown_memref(run: Run, type: MemRefType, origin: Origin) -> MemRef:
     layout = layout_of(run, type, sizes, origin)
     if origin.argument is None:
         number = sum(buffer.kind == "foreign" for buffer in memory.buffers.values())
-        run.world.assumptions["a memref that unknown code returns overlaps no other"] = None
-        buffer = memory.add(Buffer(f"foreign buffer {number}", "foreign", type.element, sizes, layout, cells))
+        buffer = memory.add(
+            Buffer(f"foreign buffer {number}", "foreign", type.element, sizes, layout, cells, space=type.space)
+        )
         memory.observed.append(buffer)
+        if run.settings.aliased_inputs and layout:
+            memory.share(buffer, origin.args)
         return whole(buffer)
     source, *others = run.world.functions
     unique = NOALIAS in attributes_of(source.op, "arg_attrs", origin.argument)

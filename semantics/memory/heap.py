@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Literal
 
 from foldproof.semantics import terms as t
@@ -19,10 +20,13 @@ from foldproof.semantics.memory import visible
 from foldproof.semantics.memory.cells import stored
 from foldproof.semantics.memory.layout import Layout, Located
 from foldproof.semantics.memory.views import Buffer, MemRef, strided
-from foldproof.semantics.run import Run
+from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, poison, same_index
 from foldproof.semantics.world import ALIASING
+
+WRITABLE = "backs a writable tensor"
+"""With the name of a shared buffer, a key of `World.shared`."""
 
 
 class Memory:
@@ -68,10 +72,13 @@ class Memory:
             self.stack.append(buffer)
         return buffer
 
-    def share(self, buffer: Buffer) -> None:
-        """Let a buffer overlap the shared ones of its element type. Globals never overlap each other."""
+    def share(self, buffer: Buffer, since: Index = ()) -> None:
+        """Let a buffer overlap the shared ones of its element type. Globals never overlap each other.
+
+        `since` is the position of the event that gave the buffer, if one did.
+        """
         run = self.run
-        buffer.base = run.symbol(f"base of {buffer.name}", run.index_width)
+        buffer.base = run.symbol(f"base of {buffer.name}", run.index_width, since)
         for other in self.buffers.values():
             if (
                 other is not buffer
@@ -85,8 +92,7 @@ class Memory:
                     buffer.neighbours.append(other)
                     other.neighbours.append(buffer)
         if self.overlapping:
-            may_be_poison = run.settings.poison_inputs
-            buffer.initial = self.unknown_cells(buffer, Origin("memory", may_be_poison=may_be_poison))
+            buffer.initial = self.unknown_cells(buffer, Origin("", since, bool(since) or run.settings.poison_inputs))
             run.state[buffer.cells] = buffer.initial
 
     def unknown_cells(self, buffer: Buffer, origin: Origin) -> Shaped:
@@ -94,7 +100,7 @@ class Memory:
         run, rank = self.run, len(buffer.shape)
         width = run.width(buffer.element)
         if self.overlapping and buffer.base is not None:
-            heap = origin.part(buffer.element)
+            heap = replace(origin, name="memory after an event" if origin.args else "memory").part(buffer.element)
             return Shaped(buffer.initial.shape, lambda at: heap.scalar(run, width, (buffer.address(at), *at[rank:])))
         own = origin.part(buffer.name)
         return Shaped(buffer.initial.shape, lambda at: own.scalar(run, width, at))
@@ -117,6 +123,21 @@ class Memory:
             return buffer.neighbours
         return []
 
+    def touch(self, buffer: Buffer) -> None:
+        """The buffer is written or freed, so it matters which other buffers and tensors it may really be."""
+        if self.run.side != SOURCE and (WRITABLE, buffer.name) in self.run.world.shared:
+            self.run.doubt_if(TRUE, "bufferization may write to the buffer of a writable tensor")
+        escaped = [other for other in self.handed if other.private and other.element == buffer.element]
+        foreign = [
+            other for other in self.buffers.values() if other.kind == "foreign" and other.element == buffer.element
+        ]
+        if escaped and foreign and buffer in escaped + foreign and self.run.settings.aliased_inputs:
+            self.run.world.bounds["escaped buffers that a call returns"] = 0
+
+    def identity_matters(self, buffer: Buffer) -> None:
+        if buffer.doubt:
+            self.run.doubt_if(TRUE, buffer.doubt)
+
     def is_same(self, a: Buffer, b: Buffer) -> Term:
         """Whether two buffers are one allocation."""
         if a.base is None or b.base is None or b not in self.overlaps(a):
@@ -128,6 +149,7 @@ class Memory:
 
     def store(self, buffer: Buffer, position: Index, value: Scalar) -> None:
         rank = len(buffer.shape)
+        self.touch(buffer)
         self.run.state[buffer.cells] = stored(self.cells(buffer), position, value)
         for other in self.overlaps(buffer):
             address = buffer.address(position)
@@ -143,6 +165,7 @@ class Memory:
             self.overwrite(other, hit, lambda _: value)
 
     def update(self, buffer: Buffer, where: Callable[[Index], Term], element: Callable[[Index], Scalar]) -> None:
+        self.touch(buffer)
         self.overwrite(buffer, where, element)
         for other in self.overlaps(buffer):
 

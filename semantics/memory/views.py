@@ -41,6 +41,8 @@ class Buffer:
     """Whether no one else can reach it unless the program hands it over."""
     unique: bool = False
     """Whether it is an argument that only the function itself has a pointer to."""
+    doubt: str = ""
+    """Why a run that frees it or hands it over is no counterexample, if it is one side of what need not be a copy."""
     use: object = None
     """The `memref.view` that gave these bytes a type, or True once they were used as they are."""
 

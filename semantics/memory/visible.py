@@ -15,6 +15,7 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.effects import Seen
 from foldproof.semantics.inputs import Origin
 from foldproof.semantics.memory.views import Buffer, MemRef, View, whole
+from foldproof.semantics.sizes import product
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Value
 
@@ -58,11 +59,16 @@ def _handed(memory: Memory, values: Sequence[Value], noun: str) -> list[Seen]:
         alive = ~memref.poison & t.any_of(view.when & ~memory.flag(view.buffer.freed) for view in views)
         if alive is FALSE:
             continue
+        for view in views:
+            memory.identity_matters(view.buffer)
         contents = memref.through(memory.cells)
         seen.append(Seen(f"{noun} {number}'s buffer", views[0].buffer.element, contents, alive))
         for earlier, other in memrefs[:count]:
             same = t.any_of(a.when & b.when for a in views for b in other.views if a.buffer is b.buffer)
             seen.append(Seen(f"whether {noun}s {earlier} and {number} share a buffer", None, Scalar(same), alive))
+            if same is not FALSE and memref.layout and other.layout:
+                apart = Scalar(memref.layout.offset - other.layout.offset)
+                seen.append(Seen(f"the distance between {noun}s {earlier} and {number}", None, apart, alive & same))
     return seen
 
 
@@ -102,8 +108,15 @@ def hand_over(memory: Memory, values: Sequence[Value], origin: Origin) -> list[S
         memory.overlaps(buffer)
         memory.handed.setdefault(buffer, {})
         run.state[buffer.cells] = memory.unknown_cells(buffer, origin)
-    for value in values:
+    for number, value in enumerate(values):
         for view, memref in _private_views(value) if isinstance(value, MemRef) else ():
+            if product(run, memref.shape)[0] is not product(run, view.buffer.shape)[0]:
+                memref = whole(view.buffer)
+                seen.append(
+                    Seen(
+                        f"all of argument {number}'s buffer", view.buffer.element, memory.cells(view.buffer), view.when
+                    )
+                )
             memory.handed.setdefault(view.buffer, {}).setdefault((memref.shape, memref.layout), memref)
             memory.raise_flag(view.buffer.escaped, view.when)
     for number, (when, memref) in enumerate(_escaped(memory)):

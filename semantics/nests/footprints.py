@@ -39,8 +39,11 @@ def mentions(term: Term, variables: Container[Term]) -> bool:
     return any(symbol in variables for symbol in t.symbols([term]))
 
 
-def owner(condition: Term, trip: Term, cell: Index, shape: Index) -> Term | None:
-    """The one trip that may write a cell, if the condition for a write ties the two together."""
+def owner(condition: Term, trip: Term, cell: Index, shape: Index) -> list[Term] | None:
+    """The one trip that may write a cell, if the condition for a write ties the two together.
+
+    After it come conditions that hold of any quotient, which the simplifier cannot see.
+    """
     places = set(cell)
     placed = containing([condition], places.__contains__)
     tied = [term for term in containing([condition], lambda symbol: symbol is trip) if term in placed]
@@ -53,13 +56,14 @@ def owner(condition: Term, trip: Term, cell: Index, shape: Index) -> Term | None
     if found:
         rest, _, step = found[0]
         offset = max(offset for other, offset, other_step in found if other is rest and other_step is step)
-        return t.zext(t.udiv(rest + offset, step), trip.width)
+        quotient = t.udiv(rest + offset, step)
+        truths = [t.ult(rest + offset - quotient * step, step)] if step.value else []
+        return [t.zext(quotient, trip.width), *truths]
     equalities = [term for term in tied if term.op == "eq"]
     axes = [axis for axis, part in enumerate(cell) if any(mentions(term, {part}) for term in equalities)]
     if len(axes) > 1:
-        return t.zext(
-            linearize([cell[axis] for axis in axes], [shape[axis] for axis in axes], cell[0].width), trip.width
-        )
+        position = linearize([cell[axis] for axis in axes], [shape[axis] for axis in axes], cell[0].width)
+        return [t.zext(position, trip.width)]
     return None
 
 

@@ -21,7 +21,7 @@ from foldproof.semantics.lanes import assuming, each_index, over, tabulate
 from foldproof.semantics.nests import footprints
 from foldproof.semantics.reductions import reduce
 from foldproof.semantics.run import Condition, Dead, Run
-from foldproof.semantics.terms import FALSE, TRUE, Term
+from foldproof.semantics.terms import FALSE, TRUE, Term, bounds
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, in_range, same_index
 
 Body = Callable[[Term, list[Value]], list[Value]]
@@ -43,6 +43,8 @@ class _Carried:
     """What the trip puts in that cell, if it `wrote` there."""
     wrote: Term = TRUE
     owner: Term | None = None
+    truths: list[Term] = field(default_factory=list)
+    """What holds of the owner by its construction."""
 
     def __post_init__(self) -> None:
         self.shape = self.before.shape if isinstance(self.before, Shaped) else ()
@@ -105,6 +107,17 @@ def _checkpoint(run: Run) -> Callable[[], None]:
     return restore
 
 
+def _ranged(variable: Term, size: Term) -> Term:
+    """A stand-in for a variable that is below a size. Terms that are built on it simplify, as bounds checks do."""
+    most = bounds.unsigned(size)[1]
+    return bounds.limited(variable, 0, most - 1) if most and variable.value is None else variable
+
+
+def _change(conditions: Sequence[Condition], change: Callable[[list[Term]], list[Term]]) -> None:
+    for condition, holds in zip(conditions, change([condition.holds for condition in conditions]), strict=True):
+        condition.holds = holds
+
+
 class _Summary:
     def __init__(self, run: Run, trips: Term, initial: list[Value], changing: set[Hashable]) -> None:
         self.run, self.trips, self.initial, self.changing = run, trips, initial, changing
@@ -126,10 +139,7 @@ class _Summary:
             conditions = self._execute(body)
             self._classify()
             self._oblige(conditions)
-            for condition, holds in zip(
-                conditions, self._real([condition.holds for condition in conditions]), strict=True
-            ):
-                condition.holds = holds
+            _change(conditions, self._real)
             steps = {item: self._step(item) for item in self.carried.values()}
         for obligation in run.obligations[obligations:] if not run.depth else ():
             obligation.earlier_ub = known
@@ -146,7 +156,9 @@ class _Summary:
         ub, doubts = len(run.ub), len(run.doubts)
         given = {key: item.placeholder() for key, item in self.carried.items()}
         run.state = {key: given.get(key, value) for key, value in self.state.items()}
-        results = body(self.trip, [given.get(number, value) for number, value in enumerate(self.initial)])
+        trip = _ranged(self.trip, self.trips)
+        obligations = len(run.obligations)
+        results = body(trip, [given.get(number, value) for number, value in enumerate(self.initial)])
         if run.path is not TRUE:
             raise Unsupported("a trip that may not finish")
         if unforeseen := [key for key, value in self.state.items() if run.state[key] is not given.get(key, value)]:
@@ -165,9 +177,13 @@ class _Summary:
                 self._require_never(~same_index(after.shape, item.shape))
                 after = after.at(item.cell)
             assert isinstance(after, Scalar)
-            item.wrote, item.after = footprints.written(after, item.unknown(item.cell)) if item.shape else (TRUE, after)
+            wrote, after = footprints.written(after, item.unknown(item.cell)) if item.shape else (TRUE, after)
+            item.wrote, *value = t.substitute([wrote, after.bits, after.poison], {trip: self.trip})
+            item.after = Scalar(*value)
             self.by_name |= {item.name: item, f"{item.name}?": item}
-        return run.ub[ub:] + run.doubts[doubts:]
+        raised = run.ub[ub:] + run.doubts[doubts:]
+        _change(raised + run.obligations[obligations:], lambda terms: t.substitute(terms, {trip: self.trip}))
+        return raised
 
     def _require_never(self, condition: Term) -> None:
         if condition is TRUE:
@@ -177,9 +193,9 @@ class _Summary:
 
     def _classify(self) -> None:
         for item in self.carried.values():
-            owner = footprints.owner(item.wrote, self.trip, item.cell, item.shape) if item.shape else None
-            if owner is not None and not footprints.tainted([owner], self.by_name):
-                item.owner = owner
+            found = footprints.owner(item.wrote, self.trip, item.cell, item.shape) if item.shape else None
+            if found is not None and not footprints.tainted(found, self.by_name):
+                item.owner, *item.truths = found
 
     def _oblige(self, conditions: Sequence[Condition]) -> None:
         trip = self.trip
@@ -282,8 +298,11 @@ class _Summary:
     def _parallel(self, item: _Carried, step: Step, trips: Term) -> Callable[[Index], Scalar]:
         assert item.owner is not None
         inside = t.conjuncts(in_range(item.cell, item.shape))
-        when, *value = item.at(item.cell, self.trip, item.owner, step[0], step[1].bits, step[1].poison)
-        ran, *new = assuming(inside, [t.ult(item.owner, trips) & when, *value])
+        cell = tuple(map(_ranged, item.cell, item.shape))
+        (owner,) = item.at(cell, self.trip, self.trip, item.owner)
+        when, *value = item.at(cell, self.trip, owner, step[0], step[1].bits, step[1].poison)
+        terms = t.substitute([t.ult(owner, trips) & when, *value], dict(zip(cell, item.cell, strict=True)))
+        ran, *new = assuming(inside + item.truths, terms)
 
         def element(index: Index) -> Scalar:
             place = dict(zip(item.cell, index, strict=True))

@@ -75,14 +75,19 @@ def holds(pair: Pair, execution: Execution, problem: Problem, answer: Answer) ->
             cut_off = FALSE
         else:
             bounds |= world.loop_bounds
+    for why, name in world.doubtful_ub.items():
+        certain = replace(problem, hazards=[condition.holds for condition in source.ub if condition.why != why])
+        unmodelled = t.any_of(condition.holds for condition in source.ub if condition.why == why)
+        if search(certain.reaching(unmodelled), replace(pair.budget, keep=None)).status != "unsat":
+            bounds[name], problem = 0, certain
     some_run_counts = not problem.hazards and problem.premise is TRUE and cut_off is FALSE
     if not some_run_counts and search(problem.reaching(~cut_off), brief).status == "unsat":
         if cut_off is not FALSE:
             return Result("", "unknown", "no run ends within the bound on loops")
         if ask(problem.premise, brief).status == "unsat":
             return replace(result, verdict="vacuous", reason="no input meets the preconditions")
-        certain = [condition for condition in source.ub if condition.holds is TRUE or len(source.ub) == 1]
-        reason = "the source has undefined behaviour on every input" + (f": {certain[0].why}" if certain else "")
+        sure = [condition for condition in source.ub if condition.holds is TRUE or len(source.ub) == 1]
+        reason = "the source has undefined behaviour on every input" + (f": {sure[0].why}" if sure else "")
         return replace(result, verdict="vacuous", reason=reason)
     if bounds:
         return replace(result, verdict="bounded", bounds=bounds, reason=f"holds up to a bound on: {', '.join(bounds)}")

@@ -34,19 +34,24 @@ def _surface(root: Term) -> Iterator[Term]:
 def free_choices(results: Sequence[tuple[Term, int]], others: Callable[[], list[Term]]) -> set[Term]:
     """The NaN choices that nothing but a result depends on. Each result comes with its `Match.uses`."""
     uses: Counter[Term] = Counter()
-    buried = []
+    in_elements, buried = set(), []
     for bits, times in results:
         for term in _surface(bits):
             if term.op == "any_nan" and is_source_choice(term.args[1]):
                 choice = term.args[1]
                 uses[choice] += times if all(arg.value is not None for arg in choice.args) else 2 * times
+                in_elements.update(() if times else [choice.data])
                 buried += [term.args[0], *choice.args]
             else:
                 buried += [arg for arg in term.args if arg not in _carriers(term)] if _carriers(term) else [term]
     if not uses:
         return set()
     bound = {symbol.data for symbol in t.symbols([*buried, *others()])}
-    return {choice for choice, number in uses.items() if number <= 1 and choice.data not in bound}
+    return {
+        choice
+        for choice, number in uses.items()
+        if number <= (choice.data not in in_elements) and choice.data not in bound
+    }
 
 
 def allows(source: Term, target: Term, free: Container[Term]) -> Term:

@@ -6,7 +6,7 @@ from foldproof.semantics.inputs import shape_of
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.memory import access
 from foldproof.semantics.memory.boundary import buffer_of
-from foldproof.semantics.memory.heap import memory_of
+from foldproof.semantics.memory.heap import WRITABLE, memory_of
 from foldproof.semantics.memory.views import MemRef, whole
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import SOURCE, Run
@@ -14,16 +14,16 @@ from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Scalar, Shaped, Value, poison, same_index
 
 
-def _taken_to_copy(run: Run, op: Op) -> None:
-    if run.side == SOURCE:
-        run.doubt_if(t.TRUE, f"the source's {op.name} is taken to copy, and MLIR allows it not to")
+def _taken_to_copy(run: Run, op: Op, *memrefs: MemRef) -> None:
+    for view in (view for memref in memrefs for view in memref.views) if run.side == SOURCE else ():
+        view.buffer.doubt = f"the source's {op.name} is taken to copy, and MLIR allows it not to"
 
 
 @op("bufferization.to_tensor")
 def to_tensor(run: Run, op: Op, memref: MemRef) -> Shaped:
     op.ignore("restrict")
-    if op.has("writable") and run.side == SOURCE:
-        run.doubt_if(t.TRUE, "bufferization may write to the buffer of a writable tensor")
+    if op.has("writable"):
+        run.world.shared.update({(WRITABLE, view.buffer.name): True for view in memref.views if run.side == SOURCE})
     return access.read(run, memref)
 
 
@@ -31,7 +31,7 @@ def to_tensor(run: Run, op: Op, memref: MemRef) -> Shaped:
 def to_buffer(run: Run, op: Op, tensor: Shaped) -> MemRef:
     buffer = buffer_of(run, tensor, memref_type(op.type, op))
     buffer.read_only = op.has("read_only")
-    _taken_to_copy(run, op)
+    _taken_to_copy(run, op, whole(buffer))
     return whole(buffer)
 
 
@@ -52,8 +52,9 @@ def dealloc_tensor(run: Run, op: Op, tensor: Shaped) -> None:
 
 @op("bufferization.clone")
 def clone(run: Run, op: Op, memref: MemRef) -> MemRef:
-    _taken_to_copy(run, op)
-    return fresh(run, op, memref.shape, access.read(run, memref))
+    copy = fresh(run, op, memref.shape, access.read(run, memref))
+    _taken_to_copy(run, op, memref, copy)
+    return copy
 
 
 @op("bufferization.materialize_in_destination")

@@ -13,7 +13,7 @@ from foldproof.semantics.lanes import each_index
 from foldproof.semantics.memory import access
 from foldproof.semantics.memory.boundary import global_buffer, layout_of, unknown_memref
 from foldproof.semantics.memory.heap import memory_of, stack_scope
-from foldproof.semantics.memory.views import MemRef, whole
+from foldproof.semantics.memory.views import MemRef, strided, whole
 from foldproof.semantics.registry import op, terminator
 from foldproof.semantics.run import Run
 from foldproof.semantics.sizes import not_negative, product
@@ -78,15 +78,18 @@ def dealloc(run: Run, op: Op, memref: MemRef) -> None:
 def free(run: Run, memref: MemRef, when: t.Term = TRUE) -> None:
     memory = memory_of(run)
     run.ub_if(when & memref.poison, "the memref is poison")
+    if memory.watcher:
+        memory.watcher(memref, None, lambda _: when, True)
     for view in memref.views:
         buffer, view = view.buffer, replace(view, when=when & view.when)
         run.ub_if(view.when & memory.flag(buffer.freed), "the buffer was already freed")
         run.ub_if(view.when if buffer.kind in ("stack", "global") else FALSE, "the buffer is not on the heap")
-        if not view.may_miss:
-            run.ub_if(
-                view.when & t.ne(product(run, memref.shape)[0], product(run, buffer.shape)[0]),
-                "only part of the buffer is freed",
-            )
+        partial = t.ne(product(run, memref.shape)[0], product(run, buffer.shape)[0])
+        if view.may_miss:  # A base buffer, which has rank 0, stands for all of it.
+            partial = t.ne(strided(memref.layout).offset, 0) | (partial if memref.rank else FALSE)
+        run.ub_if(view.when & partial, "only part of the buffer is freed")
+        memory.touch(buffer)
+        memory.identity_matters(buffer)
         memory.raise_flag(buffer.freed, view.when)
         for other in memory.overlaps(buffer):
             memory.raise_flag(other.freed, view.when & memory.is_same(buffer, other))

@@ -199,8 +199,6 @@ def reinterpreted(run: Run, source: MemRef, shape: Index, layout: Layout) -> Mem
         buffer = view.buffer
         if (shape, layout) == (buffer.shape, buffer.layout):
             return replace(whole(buffer).views[0], when=view.when)
-        if buffer.kind == "argument":
-            run.world.assumptions["a reinterpreted argument has only the cells that its own type shows"] = None
         rank = len(buffer.shape)
         if source.inner != whole(buffer).inner:
             raise Unsupported("reinterpreting the result of vector.type_cast")
@@ -268,6 +266,8 @@ def view(run: Run, op: Op, source: MemRef, shift: Value, *sizes: Value) -> MemRe
 @op("memref.dim")
 def dim(run: Run, op: Op, memref: MemRef, axis: Value) -> Scalar:
     run.ub_if(memref.poison, "the memref is poison")
+    freed = t.any_of(view.when & memory_of(run).flag(view.buffer.freed) for view in memref.views)
+    run.ub_if(freed, "the buffer was freed")
     number = run.defined(axis, "the dimension")
     run.ub_if(t.uge(number, memref.rank), "the memref has no such dimension")
     size = run.index(0)

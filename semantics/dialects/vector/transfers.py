@@ -73,8 +73,12 @@ class Window:
         return Scalar(t.all_of(part.bits for part in parts), t.any_of(part.poison for part in parts))
 
     def is_outside(self, position: Index) -> Term:
-        sizes = enumerate(zip(position, self.ends, strict=True))
-        return t.any_of(t.slt(at, 0) if axis in self.clipped else t.uge(at, size) for axis, (at, size) in sizes)
+        """On a clipped axis, a lane that wraps around is past the end, not before the start."""
+        axes = enumerate(zip(position, self.offsets, self.ends, strict=True))
+        return t.any_of(
+            t.slt(at, 0) & t.slt(start, 0) if axis in self.clipped else t.uge(at, end)
+            for axis, (at, start, end) in axes
+        )
 
     def check(self, run: Run, poison: Term) -> None:
         """State the UB. Where the lanes that are on form a box, its first and last corners speak for all of them."""
