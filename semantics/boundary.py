@@ -17,6 +17,15 @@ _HARMLESS_ON_LLVM_FUNC = {
     "CConv", "alignment", "always_inline", "arg_attrs", "dso_local", "function_type", "inline_hint", "linkage",
     "no_inline", "res_attrs", "section", "sym_name", "sym_visibility", "unnamed_addr", "visibility_",
 }  # fmt: skip
+_FLOAT_MODES = (
+    "denormal_fp",
+    "no_nans_fp",
+    "no_infs_fp",
+    "no_signed_zeros_fp",
+    "unsafe_fp",
+    "approx_func_fp",
+    "fp_contract",
+)
 _INDEX_ENTRY = re.compile(r"\bindex\s*[,=]\s*(\d+)")
 
 
@@ -37,6 +46,9 @@ def cross(run: Run, function: Op, which: str, values: Sequence[Value]) -> None:
         for name in function.attributes.keys() - _HARMLESS_ON_LLVM_FUNC:
             if "." not in name:
                 raise Unsupported(f"the attribute {name} on llvm.func")
+    for name in function.attributes:
+        if name.removeprefix("llvm.").startswith(_FLOAT_MODES):
+            raise Unsupported(f"the attribute {name} on {function.name}")
 
     def check(leaf: Scalar | Shaped) -> Value:
         if isinstance(leaf, Scalar):

@@ -342,5 +342,7 @@ def check_attributes(op: Op) -> None:
     """Refuse an attribute that was not read, unless its name marks it as one that any pass may discard."""
     if not op.read.issuperset(op.attributes):
         for name in op.attributes.keys() - op.read:
-            if "." not in name and not name.startswith("__"):
+            dialect, dot, _ = name.partition(".")
+            foreign = name.startswith("__") or (dot and dialect != op.name.partition(".")[0])
+            if not foreign or name in op.properties:
                 raise Unsupported(f"the attribute {name} on {op.name}")

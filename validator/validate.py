@@ -95,6 +95,8 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     results: list[Result] = []
     skipped: dict[int, str] = {}
     tried: dict[object, object] = {}
+    if (fixed := declared_index_width(target)) and not options.index_width and not declared_index_width(source):
+        skipped[sum(INDEX_WIDTHS) - fixed] = "the target's data layout fixes the other width"
     width_matters = False
     for width in index_widths(source, target, options):
         if results:

@@ -15,14 +15,15 @@ def likely(hazards: Sequence[Term], goal: Term) -> list[Term]:
     """Each condition as it stands, at both ends of its range, and wherever it reads an element that the goal reads."""
     reads = defaultdict(list)
     for term in t.symbols([goal]):
-        reads[term.data].append(term)
+        if not term.free >> 1:  # A read inside a fold may use the fold's own variables.
+            reads[term.data].append(term)
     instances = []
     for hazard in hazards:
         lanes = lanes_in(hazard)
         inside = t.subterms([hazard])
         ends = {term.args[0]: term.args[1] - 1 for term in inside if term.op == "ult" and is_lane(term.args[0])}
         bindings = [{}, {lane: t.const(0, lane.width) for lane in lanes}, ends]
-        patterns = (term for term in inside if term.op == "apply" and lanes_in(term))
+        patterns = (term for term in inside if term.op == "apply" and not term.free >> 1 and lanes_in(term))
         matches = (_match(pattern, read) for pattern in patterns for read in reads[pattern.data])
         bindings += list({tuple(match.items()): match for match in matches if match}.values())[:MOST_MATCHES]
         instances += [t.substitute([hazard], binding)[0] for binding in bindings]

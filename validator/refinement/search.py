@@ -106,7 +106,7 @@ class _Lesson:
         for term in terms if reducing else ():
             if not reducing.isdisjoint(term.args):
                 reducing.add(term)
-        usable = [term for term in terms if term.free and term not in chosen and term not in reducing]
+        usable = [term for term in terms if term.free == 1 and term not in chosen and term not in reducing]
         indices = {arg for term in usable if term.op == "apply" for arg in term.args}
         usable.sort(key=lambda term: (is_lane(term), term in indices))
         for term, value in zip(usable, model.values(usable), strict=True):
