@@ -212,7 +212,7 @@ def counted(run: Run, counter: Counter, initial: Sequence[Value], body: Body) ->
     """A `for` loop. The body takes the counter's value and the carried values."""
     if check_step(run, counter) is TRUE:
         return list(initial)
-    how, trips = policy(run), counter.trips
+    how, trips, body = policy(run), counter.trips, _scoped(run, body)
 
     def at_the_end(values: list[Value]) -> list[Value]:
         run.ub_if(t.ne(trips, 0) & counter.overflows(counter.at(trips - 1)), "the loop's counter overflows")
@@ -243,6 +243,18 @@ def counted(run: Run, counter: Counter, initial: Sequence[Value], body: Body) ->
         return onward(run, head.when(more, head.values), step), [(None, done)] if done else []
 
     return _to_the_end(run, Loop(trip, counter), initial)
+
+
+def _scoped(run: Run, body: Body) -> Body:
+    """What a trip allocates on the stack dies at its end."""
+    key = "allocates", run.op
+    if key not in run.world.shared:
+        run.world.shared[key] = any(op.name == "memref.alloca" for op in run.op.walk())
+    if not run.world.shared[key]:
+        return body
+    from foldproof.semantics.memory.heap import stack_scope
+
+    return stack_scope(run)(body)
 
 
 def _each_trip(run: Run, counter: Counter, trips: int, values: list[Value], body: Body) -> list[Value]:

@@ -104,7 +104,7 @@ def _turns(pair: Pair, unrolled: Execution | None, earlier: tuple[str, bool] | N
         turns += [("induction", 0.1), ("trials", 0.1), ("exactly", 0.2)]
     if unrolled:
         return [*turns, ("exactly", 0.1), ("induction", 0.1), ("summaries", 0.15), ("exactly", 0.4)]
-    turns += [("induction", 0.1), ("briefly", 0.05), ("summaries", 0.3)]
+    turns += [("induction", 0.03), ("briefly", 0.05), ("induction", 0.1), ("summaries", 0.3)]
     return [*turns, ("induction", 0.25), ("trials", 0.08), ("exactly", 0.3), ("bounded", 0.2)]
 
 

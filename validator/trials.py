@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from itertools import islice, product
 from random import Random
 
-from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.ir.attributes import IntAttr
 from foldproof.semantics.ir.types import FloatType, IndexType, IntType, MemRefType, ShapedType, Type, element_of
-from foldproof.semantics.loops import Unrolling
+from foldproof.semantics.loops import TooLong, Unrolling
 from foldproof.semantics.terms import FALSE, TRUE, Model, Table
 from foldproof.semantics.terms.float_formats import FORMATS
 from foldproof.semantics.world import ALIASING
@@ -21,31 +20,39 @@ from foldproof.validator.result import Result
 USUAL_COUNT, LARGEST_COUNT = 13, 2000
 FUEL = 4000
 """The trips of one run whose inputs decide how long it is."""
-VARIED_CELLS = 256
+VARIED_CELLS, EXTREME_TRIALS = 256, 24
 
 
 def refute(pair: Pair) -> tuple[Result, Execution] | None:
+    for model, fuel in _trials(pair):
+        try:
+            execution = pair.execute(model, loops=Unrolling(fuel=fuel), one_source_run=True)
+        except TooLong:
+            continue
+        if execution.source.run.opaque or execution.target.run.opaque:
+            continue
+        problem = pose(execution)
+        if problem.goal is not FALSE and problem.premise is not FALSE and TRUE not in problem.hazards:
+            result = refutation(pair, model, "testing")
+            if result.verdict == "refuted":
+                return result, execution
+    return None
+
+
+def _trials(pair: Pair) -> Iterator[tuple[Model, int]]:
+    """Inputs, each with the trips that its runs may take: long loops, and then short ones with extreme bounds."""
     random = Random(0)
     overlapping = bool(pair.picks.get(ALIASING))
     sized = any(_decides_length(argument.type) for argument in pair.source.arguments)
-    variants = list(product((False, True) if sized else (False,), (0, 1, -1) if overlapping else (0,)))
     for count in _counts(pair) if sized else (0,):
-        for mixed, stagger in variants:
-            model = _inputs(pair, count, random, mixed=mixed)
-            if overlapping:
-                model.tables |= _overlaps(pair, stagger, random)
-            try:
-                execution = pair.execute(model, loops=Unrolling(fuel=FUEL if sized else 10 * FUEL), one_source_run=True)
-            except OutOfBudget:
-                break
-            if execution.source.run.opaque or execution.target.run.opaque:
-                return None
-            problem = pose(execution)
-            if problem.goal is not FALSE and problem.premise is not FALSE and TRUE not in problem.hazards:
-                result = refutation(pair, model, "testing")
-                if result.verdict == "refuted":
-                    return result, execution
-    return None
+        for integers in ([count], [0, 1, 1, count]) if sized else ([count],):
+            for stagger in (0, 1, -1) if overlapping else (0,):
+                model = _inputs(pair, count, integers, random)
+                model.tables |= _overlaps(pair, stagger, random) if overlapping else {}
+                yield model, FUEL if sized else 10 * FUEL
+    half = 1 << (pair.width - 1)
+    for _ in range(EXTREME_TRIALS if sized and not overlapping else 0):
+        yield _inputs(pair, 2, [0, 1, 1, 2, 2 * half - 1, half, half - 1, half >> 1], random), 32
 
 
 def _counts(pair: Pair) -> Iterator[int]:
@@ -63,8 +70,8 @@ def _counts(pair: Pair) -> Iterator[int]:
     yield from (value + 2 for value in sorted(ours ^ theirs)[:2])
 
 
-def _inputs(pair: Pair, count: int, random: Random, *, mixed: bool) -> Model:
-    """Integers and sizes are the count, or if mixed, some of the integers are 0 or 1."""
+def _inputs(pair: Pair, count: int, integers: list[int], random: Random) -> Model:
+    """Each dynamic size is the count, and each integer one of those given."""
     model = Model()
     for number, argument in enumerate(pair.source.arguments):
         name, type = f"arg{number}", argument.type
@@ -77,7 +84,7 @@ def _inputs(pair: Pair, count: int, random: Random, *, mixed: bool) -> Model:
         elif isinstance(type, FloatType):
             model.tables[name] = Table(default=_small(type, random))
         else:
-            model.tables[name] = Table(default=_fit(type, random.choice((0, 1, 1, count)) if mixed else count))
+            model.tables[name] = Table(default=_fit(type, random.choice(integers)))
     return model
 
 

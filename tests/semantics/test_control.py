@@ -294,3 +294,17 @@ def test_their_right_twins_are_proved():
     assert check_pass(*WRONG_RESULTS["index_switch"], index_width=32).verdict == "proved"
     assert check_pass(hoisted("muli"), "--loop-invariant-code-motion").verdict == "proved"
     assert check_pass(applied("a floordiv 2"), "--lower-affine").verdict == "proved"
+
+
+def test_what_a_trip_allocates_on_the_stack_dies_with_it():
+    body = """%c0 = arith.constant 0 : index
+        %c1 = arith.constant 1 : index
+        %outer = memref.alloca() : memref<i8>
+        %r = scf.for %i = %c0 to %n step %c1 iter_args(%m = %outer) -> memref<i8> {
+          %inner = memref.alloca() : memref<i8>
+          scf.yield %inner : memref<i8>
+        }
+        %v = memref.load %r[] : memref<i8>
+        return"""
+    assert run(f("(%n: index)", body), 0).ub is None
+    assert "freed" in run(f("(%n: index)", body), 2).ub

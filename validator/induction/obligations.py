@@ -172,6 +172,7 @@ class Obligations:
         guess = Problem(TRUE, [*terms, *(b for _, b in self._wanted)], FALSE, wanted=self._wanted).first_guess()
         if guess is None:
             return terms
+        guess = {choice: value.args[1] if value.op == "any_nan" else value for choice, value in guess.items()}
         moments = {own.name: cut.opened for cut in self.ours for own in (cut, cut.partner) if own}
         computed = {term.args[1]: term.args[0] for term in t.subterms(terms) if term.op == "any_nan"}
 

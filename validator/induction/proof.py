@@ -31,14 +31,16 @@ GUESS_SHARE, LONG_SHOT_SHARE = 0.15, 0.01
 
 
 class Induction:
-    """Can be called again with more time. It then takes up the attempt that it was in, if that is a likely one."""
+    """Can be called again with more time. After its second turn it only goes on with a likely attempt."""
 
     def __init__(self) -> None:
         self._attempts = [Attempt()]
         self._is_first = True
+        self._turns = 0
 
     def __call__(self, pair: Pair) -> tuple[Result, Execution] | None:
-        if not self._is_first:
+        self._turns += 1
+        if self._turns > 2:
             self._attempts = [attempt for attempt in self._attempts[:1] if not attempt.departure]
         while self._attempts:
             cutting = Cutting(self._attempts[0])

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.dialects.affine.maps import divide, evaluate_map
+from foldproof.semantics.dialects.affine.maps import ASSUMPTION, divide, evaluate_map
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir.attributes import DYNAMIC, AffineMap
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.registry import op
-from foldproof.semantics.run import Run
+from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import FALSE, Term
 from foldproof.semantics.values import Scalar, Value
 
@@ -54,8 +54,13 @@ def _basis(run: Run, op: Op, dynamic: Sequence[Scalar], rank: int) -> tuple[Scal
 @op("affine.delinearize_index")
 def delinearize_index(run: Run, op: Op, position: Scalar, *dynamic: Scalar) -> list[Scalar]:
     outer, inner = _basis(run, op, dynamic, len(op.results))
-    for size in [outer, *inner] if outer else inner:
+    product = run.index(1)
+    for size in reversed([outer, *inner] if outer else inner):
         run.ub_if(size.poison | t.sle(size.bits, 0), "a basis element is poison or not positive")
+        if run.side == SOURCE and (overflow := t.smul_overflow(product, size.bits)) is not FALSE:
+            run.world.assumptions[ASSUMPTION] = None
+            run.ub_if(overflow, "the product of the basis overflows")
+        product *= size.bits
     rest, parts = position.bits, []
     for size in reversed(inner):
         parts.append(t.urem(rest, size.bits) if outer else divide("mod", rest, size.bits))
