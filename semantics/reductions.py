@@ -12,17 +12,17 @@ from typing import TYPE_CHECKING
 from foldproof.semantics import terms as t
 from foldproof.semantics.lanes import lanes_of, tabulate
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
-from foldproof.semantics.terms.float_bits import either_sign, is_infinite, is_nan, is_zero
+from foldproof.semantics.terms.float_bits import either_sign, is_zero
 from foldproof.semantics.terms.float_formats import FloatFormat
 from foldproof.semantics.terms.floats import any_nan, strip_nan
-from foldproof.semantics.terms.traverse import rebuild
+from foldproof.semantics.terms.fold_nans import hides_nan
 from foldproof.semantics.values import Index, Scalar, count, indices
 
 if TYPE_CHECKING:
     from foldproof.semantics.run import Condition, Run
 
-UNROLLED, UNROLLED_BESIDE_LINALG = 32, 4
-"""The most steps that are spelled out. Vector code is lowered to such chains, while linalg keeps its reductions."""
+UNROLLED, UNROLLED_AMONG_LOOPS = 32, 4
+"""The most steps that are spelled out. Vector code is lowered to such chains, while linalg and loops are not."""
 _LIMIT = "the most steps of a reduction that are spelled out"
 
 Body = Callable[[Index, list[Scalar]], Sequence[Scalar]]
@@ -48,7 +48,9 @@ def _most_unrolled(run: Run) -> int:
     if _LIMIT not in shared:
         ops = (op for function in run.world.functions for op in function.op.walk())
         has_linalg = any(op.name.startswith("linalg.") for op in ops)
-        shared[_LIMIT] = UNROLLED_BESIDE_LINALG if has_linalg else UNROLLED
+        shared[_LIMIT] = (
+            UNROLLED_AMONG_LOOPS if has_linalg or getattr(run.world.loops, "summaries", False) else UNROLLED
+        )
     return int(shared[_LIMIT])
 
 
@@ -131,7 +133,7 @@ class _Axis:
             extreme = _extreme_in(format, step, variable) if variable not in t.symbols(others) else None
             if extreme and set(self.variables).isdisjoint(t.symbols(extreme[1:])):
                 step, self.compared[number] = extreme
-            elif not _hides_nan(format, variable, step, others):
+            elif not hides_nan(format, variable, step, others):
                 continue
             self.computed[number] = format, when
             self.first[number] = _without_idle_case(strip_nan(format, self.first[number]))
@@ -148,27 +150,6 @@ def _extreme_in(format: FloatFormat, step: Term, variable: Term) -> tuple[Term, 
             if any(step is either_sign(format, extreme, opposite, choice) for choice in choices):
                 return extreme, other
     return None
-
-
-def _hides_nan(format: FloatFormat, variable: Term, result: Term, others: Sequence[Term] = ()) -> bool:
-    """Whether the NaN bits of a variable reach nothing but those of a result."""
-    probe = t.symbol(f"probe of {variable}:{variable.width}", variable.width)
-
-    def probed(term: Term) -> Term:
-        if term is variable:
-            return any_nan(format, variable, probe)
-        if term.op == "fold" and len(term.args) == 3 and probe in t.symbols(term.args[1:2]):
-            size, first, stepped = term.args
-            if _hides_nan(format, fold.bound(term.data, 1, term.width), stepped):
-                return any_nan(format, rebuild(term, (size, strip_nan(format, first), stepped)), probe)
-        return term
-
-    classes = (test(format, variable) for test in (is_nan, is_infinite, is_zero))
-    tests = {test.args[0] if test.op == "not" else test for test in classes if test.value is None}
-    result, *others = t.rewrite(
-        t.substitute([result, *others], {test: t.symbol(f"class {test.id}", 1) for test in tests}), probed
-    )
-    return probe not in t.symbols([strip_nan(format, result), *others])
 
 
 def _when_computed(term: Term, variable: Term, formats: set[FloatFormat]) -> Term | None:

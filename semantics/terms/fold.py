@@ -11,7 +11,7 @@ from typing import Any
 
 from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.terms import clock
-from foldproof.semantics.terms.bitvectors import eq, ite, ne
+from foldproof.semantics.terms.bitvectors import any_of, eq, ite, ne
 from foldproof.semantics.terms.simplify.logic import disjuncts
 from foldproof.semantics.terms.term import FALSE, OPERATORS, TRUE, Operator, Term, const, function_of, make, node
 from foldproof.semantics.terms.traverse import substitute, subterms
@@ -31,23 +31,35 @@ def fold(
     unchanged = {old: first for old, first, new in zip(state, initial, stepped, strict=True) if old is new}
     stepped = [new if old is new else substitute([new], unchanged)[0] for old, new in zip(state, stepped, strict=True)]
     uses = [set(subterms([term])) for term in stepped]
-    results = []
-    for wanted, variable in enumerate(state):
-        needed = [wanted]
+
+    def sources(term: Term) -> list[int]:
+        """The components that a term depends on, over any number of steps."""
+        used = set(subterms([term]))
+        needed = [k for k, variable in enumerate(state) if variable in used]
         for j in needed:
-            needed += [k for k, other in enumerate(state) if k not in needed and other in uses[j]]
-        if len(needed) == 1 and variable.width == 1 and substitute([stepped[wanted]], {variable: TRUE})[0] is TRUE:
-            result = initial[wanted]
-            for part in disjuncts(substitute([stepped[wanted]], {variable: FALSE})[0]):
-                if step in subterms([part]):
-                    result |= _closed(count, [step, variable], [FALSE], [variable | part])
-                else:
-                    result |= ne(count, 0) & part
-        else:
-            variables = [step, *(state[j] for j in needed)]
-            result = _closed(count, variables, [initial[j] for j in needed], [stepped[j] for j in needed])
-        results.append(result)
-    return results
+            needed += [k for k, variable in enumerate(state) if k not in needed and variable in uses[j]]
+        return needed
+
+    def closed(wanted: int, first: Term, later: Term, needed: list[int]) -> Term:
+        others = [j for j in needed if j != wanted]
+        variables = [step, state[wanted], *(state[j] for j in others)]
+        return _closed(count, variables, [first, *(initial[j] for j in others)], [later, *(stepped[j] for j in others)])
+
+    def ever(wanted: int, cause: Term) -> Term:
+        if sources(cause) or step in subterms([cause]):
+            return closed(wanted, FALSE, state[wanted] | cause, sources(cause))
+        return ne(count, 0) & cause
+
+    def result(wanted: int) -> Term:
+        """A flag that stays set is split into one fold for each thing that sets it."""
+        flag, later = state[wanted], stepped[wanted]
+        if flag.width == 1 and substitute([later], {flag: TRUE})[0] is TRUE:
+            (causes,) = substitute([later], {flag: FALSE})
+            if wanted not in sources(causes):
+                return initial[wanted] | any_of(ever(wanted, cause) for cause in disjuncts(causes))
+        return closed(wanted, initial[wanted], later, sources(later))
+
+    return list(map(result, range(len(state))))
 
 
 def _closed(count: Term, variables: Sequence[Term], initial: Sequence[Term], stepped: Sequence[Term]) -> Term:

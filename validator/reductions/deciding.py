@@ -5,9 +5,9 @@ from itertools import product
 from math import prod
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import FALSE, Model, Table, Term, clock
+from foldproof.semantics.terms import Model, Table, Term, clock
 from foldproof.validator.reductions.proving import Prover, part
-from foldproof.validator.reductions.trials import runs
+from foldproof.validator.reductions.trials import some_run
 from foldproof.validator.reductions.unrolling import MOST_STEPS, Unroller
 from foldproof.validator.solvers.ladder import Answer, Budget, decide
 
@@ -19,9 +19,6 @@ _DIFFER = "the reductions were not shown to be equal, and no run shows a differe
 
 
 def settle(formula: Term, budget: Budget) -> Answer:
-    formula = _with_equal_inputs_merged(formula)
-    if formula is FALSE:
-        return Answer("unsat", "normalisation")
     if answer := _by_enumeration(formula, budget):
         return answer
     steps = Unroller().steps([formula])
@@ -31,33 +28,14 @@ def settle(formula: Term, budget: Budget) -> Answer:
     answer = prover.decide(formula)
     if answer.status == "unsat":
         return answer
-    rounded = None
-    for model, exact in runs(formula, prover.leads, [], part(budget, 0.5)):
-        if exact:
-            return Answer("sat", "testing", model)
-        rounded = rounded or model
-    if rounded:
-        return Answer("sat", "testing", rounded)
+    if model := some_run(formula, prover.leads, part(budget, 0.5)):
+        return Answer("sat", "testing", model)
     unroller = Unroller(None if steps <= MOST_STEPS else SHORT_RUN)
     if unroller.steps([formula]) <= MOST_STEPS and time.monotonic() < budget.deadline:
         spelled = decide(unroller.unrolled([formula])[0] & unroller.assumed, part(budget, 0.5))
         if spelled.status == "sat" or (spelled.status == "unsat" and unroller.assumed is t.TRUE):
             return spelled
     return Answer("unknown", "reductions", reason=_DIFFER) if answer.status == "sat" else answer
-
-
-def _with_equal_inputs_merged(formula: Term) -> Term:
-    """Within folds too, give one name to variables that the formula says are equal."""
-    kept = []
-    while True:
-        for fact in t.conjuncts(formula):
-            if fact.op == "eq" and all(arg.op in ("var", "const") for arg in fact.args):
-                older, newer = sorted(fact.args, key=lambda arg: (arg.value is None, arg.id))
-                kept.append(fact)
-                (formula,) = t.substitute([formula], {newer: older})
-                break
-        else:
-            return t.all_of([formula, *kept])
 
 
 def _by_enumeration(formula: Term, budget: Budget) -> Answer | None:

@@ -41,7 +41,9 @@ class Prover:
     def decide(self, formula: Term, share: float = 1.0) -> Answer:
         """Only `unsat` is final."""
         if formula not in self._answers:
-            plain = self._merged(instantiated(self._merged(formula), self.names)) if has_folds(formula) else formula
+            plain = formula
+            if has_folds(formula):
+                plain = self._merged(instantiated(self._merged(_with_equal_inputs_merged(formula)), self.names))
             answer = decide(_with_short_runs(plain), part(self.budget, share))
             if answer.status == "sat":
                 self.leads.append(plain)
@@ -158,6 +160,20 @@ def _relevance(terms: list[Term]) -> dict[Term, Term]:
                 condition = t.all_of(f for f in facts if (f.args[0] if f.op == "not" else f) not in holders)
             relevance[arg] |= relevance[term] & condition
     return relevance
+
+
+def _with_equal_inputs_merged(formula: Term) -> Term:
+    """Within folds too, give one name to variables that the formula says are equal."""
+    kept = []
+    while True:
+        for fact in t.conjuncts(formula):
+            if fact.op == "eq" and all(arg.op in ("var", "const") for arg in fact.args):
+                older, newer = sorted(fact.args, key=lambda arg: (arg.value is None, arg.id))
+                kept.append(fact)
+                (formula,) = t.substitute([formula], {newer: older})
+                break
+        else:
+            return t.all_of([formula, *kept])
 
 
 def _with_short_runs(formula: Term) -> Term:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
-from foldproof.semantics.terms.traverse import outside_folds
+from foldproof.semantics.terms.traverse import outside_folds, rebuilt
 from foldproof.validator.reductions.opening import Binding, Loops, Names, at, is_simple, mentions, reads, solve
 
 MOST_INSTANCES = 80
@@ -36,18 +36,26 @@ def _signs(formula: Term) -> dict[Term, int]:
     return {term: sign for term, sign in polarities(formula).items() if is_any(term)}
 
 
+def _replaced(root: Term, replacements: Binding) -> Term:
+    """Only outside folds is it known what a term's being true does."""
+    done: Binding = {}
+    for term in outside_folds([root]):
+        done[term] = replacements[term] if term in replacements else rebuilt(term, done)
+    return done[root]
+
+
 def _opened(term: Term, names: Names) -> tuple[Loops, Term]:
     """Variables, and a condition that holds for some values of them exactly when the fold does."""
     step = names.fresh(term.args[0].width)
     loops: Loops = ((step, term.args[0]),)
     (condition,) = fold.step_from(term, step, [FALSE])
     inner = {part: _opened(part, names) for part, sign in _signs(condition).items() if sign == HELPS}
-    condition = at(condition, {part: opened for part, (_, opened) in inner.items()})
+    condition = _replaced(condition, {part: opened for part, (_, opened) in inner.items()})
     return sum((more for more, _ in inner.values()), loops), t.ult(step, term.args[0]) & condition
 
 
 def instantiated(formula: Term, names: Names) -> Term:
-    """A formula that can hold exactly when this one can, and tells a solver more."""
+    """A formula that can hold if this one can. Each such fold gives way to a few of its steps."""
     signs = _signs(formula)
     opened = {term: _opened(term, names) for term in signs}
     witnesses = [opened[term] for term, sign in signs.items() if sign & HELPS]
@@ -58,12 +66,12 @@ def instantiated(formula: Term, names: Names) -> Term:
     replacements = {}
     for term, sign in signs.items():
         loops, condition = opened[term]
-        replacements[term] = term & condition if sign & HELPS else term
+        replacements[term] = condition if sign & HELPS else FALSE
         if sign & HINDERS:
             first = {step: t.const(0, step.width) for step, _ in loops}
             points = [{}, *islice(_likely(loops, condition, known, [other for other, _ in witnesses]), MOST_INSTANCES)]
             replacements[term] |= t.any_of(dict.fromkeys(at(condition, first | point) for point in points))
-    return at(formula, replacements)
+    return _replaced(formula, replacements)
 
 
 def _likely(loops: Loops, condition: Term, known: dict[str, list[Term]], witnesses: list[Loops]) -> Iterator[Binding]:

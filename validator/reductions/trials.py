@@ -19,7 +19,7 @@ from foldproof.validator.solvers.ladder import Budget, decide
 
 LIMITS = (2, 8, 256)
 """The sizes to which a model is held, in turn."""
-MOST_LEADS = 5
+MOST_LEADS, MOST_POISONED = 4, 4
 _MOVES = ("ite", "xor", "and", "any_nan", "fcanonical", "fold")
 
 
@@ -107,14 +107,19 @@ def _variations(formula: Term, model: Model) -> Iterator[Model]:
     zeros = {name: Table(default=bits(name, -0.0)) for name in data if name in formats}
     for name in ("", *zeros) if zeros else ():
         yield Model(defined | zeros | ({name: Table(default=bits(name, 1))} if name else {}))
+    plain = defined | filled(0, 1)
+    places = [(name, key) for name in data for key in model.tables.get(name, Table()).entries]
+    yield from (Model(plain | {f"{name}?": Table({key: 1})}) for name, key in places[:MOST_POISONED])
     yield from (Model(model.tables | filled(0, 1)), model)
+    # Sums of these show the order in which they were rounded.
+    yield from (Model(defined | filled(fraction, 4096)) for fraction in (0.1, 1 / 3) if formats)
 
 
 def _starts(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget) -> Iterator[Model]:
     """Models of what stood in the way of a proof, in which sizes are small and folds short."""
     counts = [term.args[0] for term in t.subterms([formula]) if term.op == "fold" and not term.args[0].free >> 1]
     unbounded = [size for size in (*sizes, *counts) if size.value is None and bounds.unsigned(size)[1] > LIMITS[-1]]
-    for lead in leads[-MOST_LEADS:]:
+    for lead in dict.fromkeys([*leads[: MOST_LEADS // 2], *leads[-MOST_LEADS // 2 :]]):
         for limit in LIMITS if unbounded else LIMITS[:1]:
             model = decide(lead & t.all_of(t.ule(size, limit) for size in unbounded), part(budget, 0.3)).model
             if model is not None:
@@ -122,17 +127,26 @@ def _starts(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget:
                 break
 
 
-def runs(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget) -> Iterator[tuple[Model, bool]]:
-    """Models of a formula, each with whether it holds however floats are rounded."""
+def _runs(
+    formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget, holds: Callable[[Model], object]
+) -> Iterator[Model]:
     for start in _starts(formula, leads, sizes, replace(budget, cross_check=False, keep=None)):
         for model in _variations(formula, start):
             if time.monotonic() > budget.deadline:
                 return
             try:
                 with clock.until(budget.deadline):
-                    exact = _Exact(model).value(formula)
-                    holds = model.value(formula) if exact is None else exact
+                    found = holds(model)
             except OutOfBudget:
                 break
-            if holds:
-                yield model, exact is not None
+            if found:
+                yield model
+
+
+def exact_runs(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget) -> Iterator[Model]:
+    """Models in which a formula holds however floats are rounded."""
+    return _runs(formula, leads, sizes, budget, lambda model: _Exact(model).value(formula))
+
+
+def some_run(formula: Term, leads: Sequence[Term], budget: Budget) -> Model | None:
+    return next(_runs(formula, leads, (), budget, lambda model: model.value(formula)), None)

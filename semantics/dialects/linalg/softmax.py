@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from foldproof.semantics import terms as t
+from foldproof.semantics.dialects.linalg.space import mismatch_if
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.floating import REDUCTION, format_of, permitting
 from foldproof.semantics.ir.ops import Op
@@ -21,7 +22,7 @@ def softmax(run: Run, op: Op, input: Value, output: Value) -> Shaped | None:
     axis, type, format = op.integer("dimension"), element_of(op.operands[0].type), format_of(op.operands[0].type)
     if format is None or not 0 <= axis < source.rank == len(shape):
         raise InputError(f"{op.name} needs floats of one rank, above its dimension", op.span)
-    run.mismatch_if(~same_index(source.shape, shape), "the output has other sizes than the input")
+    mismatch_if(run, ~same_index(source.shape, shape), "the output has other sizes than the input")
 
     def apply(name: str, *values: Scalar) -> Scalar:
         result: Scalar = run.apply(name, values, [type] * len(values), type)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.ir.attributes import AffineExpr
+from foldproof.semantics.ir.types import MemRefType
 from foldproof.semantics.lanes import each_index
 from foldproof.semantics.run import Run
 from foldproof.semantics.sizes import is_empty
@@ -55,6 +56,14 @@ def _rises(part: AffineExpr) -> bool:
     return part.kind != "mod" and part.value >= 0 and all(map(_rises, part.operands))
 
 
+def mismatch_if(run: Run, condition: Term, why: str) -> None:
+    """On an op with a buffer, a shape mismatch is UB under any settings."""
+    if any(isinstance(operand.type, MemRefType) for operand in run.op.operands):
+        run.ub_if(condition, f"shape mismatch: {why}")
+    else:
+        run.mismatch_if(condition, why)
+
+
 def extents(run: Run, loops: Loops, shapes: Sequence[Index]) -> Index:
     """The trip count of each loop. Sizes that disagree with it are a shape mismatch."""
     if [len(map) for map in loops.maps] != [len(shape) for shape in shapes]:
@@ -65,7 +74,7 @@ def extents(run: Run, loops: Loops, shapes: Sequence[Index]) -> Index:
         sizes = sorted((size for part, size in uses if part == loop), key=lambda size: size.value is None)
         if not sizes:
             raise InputError(f"no operand of {run.op.name} gives the size of loop {loop.value}", run.op.span)
-        run.mismatch_if(t.any_of(t.ne(size, sizes[0]) for size in sizes), f"the sizes for loop {loop.value} differ")
+        mismatch_if(run, t.any_of(t.ne(size, sizes[0]) for size in sizes), f"the sizes for loop {loop.value} differ")
         space.append(sizes[0])
     wide = 2 * run.index_width
     for part, size in uses:
@@ -73,7 +82,7 @@ def extents(run: Run, loops: Loops, shapes: Sequence[Index]) -> Index:
             continue
         if _rises(part):
             last = _value(part, [t.zext(extent, wide) - 1 for extent in space], wide)
-            run.mismatch_if(~is_empty(space) & t.uge(last, t.zext(size, wide)), f"the index {part} is out of range")
+            mismatch_if(run, ~is_empty(space) & t.uge(last, t.zext(size, wide)), f"the index {part} is out of range")
             continue
         with each_index(run, space) as point:
             position = _value(part, [t.zext(step, wide) for step in point], wide)

@@ -36,6 +36,8 @@ def index(run: Run, op: Op) -> Scalar:
 def execute(run: Run, op: Op, values: Sequence[Value], outputs: int, loops: Loops) -> list[Shaped]:
     """The last operands are the outputs. Gives those that are tensors, and writes those that are buffers."""
     nest = _Nest(run, op, values, outputs, loops)
+    if not outputs:
+        return list(tabulate(run, nest.space, nest.without_outputs))
     if nest.keeps_step_with_loops():
         nest.in_order()
         return []
@@ -142,6 +144,11 @@ class _Nest:
         for number, result in zip(self.outputs, results, strict=True):
             access.store(run, self.buffers[number], self.index(number, point), result)
         return []
+
+    def without_outputs(self, point: Index) -> list[Scalar]:
+        for number, argument in enumerate(self.block.arguments):
+            self.run.env[argument] = self.element(number, point)
+        return self.execute_body(point, self.block.ops[:-1], ())
 
     def element(self, number: int, point: Index) -> Value:
         return self.contents[number].at(self.index(number, point)) if number in self.contents else self.values[number]

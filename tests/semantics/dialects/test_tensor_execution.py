@@ -43,6 +43,7 @@ PASSES = (
     "--remove-shape-constraints",
     "--convert-shape-to-std",
     *runner.BUFFERIZE,
+    "--memref-expand",
 )
 
 

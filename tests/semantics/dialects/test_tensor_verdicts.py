@@ -259,3 +259,25 @@ def test_w21_an_op_that_may_be_undefined_is_hoisted_from_a_loop(type, invariant,
     result = check_pass(text, "--loop-invariant-code-motion")
     assert result.counterexample.kind == "ub"
     assert ("shape mismatch" in result.reason) == excused
+
+
+def test_a_mismatch_on_buffers_is_never_just_poison():
+    text = f(
+        "%a: memref<?xi32>, %b: memref<?xi32>",
+        "index",
+        "linalg.copy ins(%a : memref<?xi32>) outs(%b : memref<?xi32>)\n%r = arith.addi %c0, %c1 : index",
+    )
+    assert "shape mismatch" in run(text, "[1]", "[1, 2]", invalid_shapes="poison").ub
+
+
+def test_a_body_runs_even_if_there_is_no_output():
+    text = f(
+        f"%a: {T1}",
+        "index",
+        f"""linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}} ins(%a : {T1}) {{
+          ^bb0(%x: i32): %q = arith.divui %x, %x : i32
+          linalg.yield
+        }}
+        %r = arith.addi %c0, %c1 : index""",
+    )
+    assert (run(text, "[1, 2]").ub, run(text, "[1, 0]").ub is None) == (None, False)
