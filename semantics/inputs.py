@@ -14,6 +14,7 @@ from foldproof.semantics.ir.attributes import Attribute, DenseElements, FloatAtt
 from foldproof.semantics.ir.types import INDEX, MemRefType, OtherType, ShapedType, TensorType, Type, VectorType
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, linearize, poison
+from foldproof.semantics.world import SOURCE
 
 if TYPE_CHECKING:
     from foldproof.semantics.run import Run
@@ -72,7 +73,7 @@ def too_large(sizes: Sequence[Term]) -> Term:
 def within_limit(run: Run, sizes: Sequence[Term]) -> None:
     """The source's buffers are no larger than inputs may be. The target's allocations never fail."""
     static = getattr(run.op.type, "shape", None) or ()
-    if run.side == "source" and None in static and len(static) - static.count(1) > 1:
+    if run.side == SOURCE and None in static and len(static) - static.count(1) > 1:
         run.world.assumptions["no buffer of the source has 2^(N-2) elements or more, at an N-bit index"] = None
         run.ub_if(too_large(sizes), "the buffer is too large to address")
 

@@ -2,32 +2,16 @@
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term
+from foldproof.semantics.terms.simplify.sums import linear
 
 Sum = dict[Term, int]
-"""From each summand to its factor. The constant part is the factor of 1."""
+"""From each summand to its signed factor. The constant part is the factor of 1."""
 
 
 def as_sum(term: Term) -> Sum:
-    one, total, pending = t.const(1, term.width), Sum(), {term: 1}
-    while pending:
-        part = max(pending, key=lambda candidate: candidate.id)
-        factor = pending.pop(part)
-        inner: list[tuple[Term, int]] = []
-        if part.value is not None:
-            factor *= part.value
-            part = one
-        elif part.op in ("add", "sub"):
-            inner = [(part.args[0], 1), (part.args[1], 1 if part.op == "add" else -1)]
-        elif part.op == "not":
-            inner = [(part.args[0], -1), (one, -1)]
-        elif part.op in ("mul", "shl") and (by := part.args[1].value) is not None:
-            inner = [(part.args[0], by if part.op == "mul" else 1 << min(by, part.width))]
-        for operand, scale in inner:
-            pending[operand] = pending.get(operand, 0) + factor * scale
-        if not inner:
-            total[part] = total.get(part, 0) + factor
-    signed = {part: t.to_signed(factor % (1 << term.width), term.width) for part, factor in total.items()}
-    return {part: factor for part, factor in signed.items() if factor}
+    atoms, constant = linear(term)
+    parts = {**atoms, t.const(1, term.width): constant % (1 << term.width)}
+    return {part: t.to_signed(factor, term.width) for part, factor in parts.items() if factor}
 
 
 def from_sum(parts: Sum, width: int) -> Term:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldproof.semantics import effects, registry
 from foldproof.semantics import terms as t
@@ -17,9 +17,13 @@ from foldproof.semantics.program import Function, Scope
 from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.terms.float_formats import FORMATS
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, choose
+from foldproof.semantics.world import SOURCE as SOURCE
+from foldproof.semantics.world import TARGET as TARGET
 from foldproof.semantics.world import World
 
-SOURCE, TARGET = "source", "target"
+if TYPE_CHECKING:
+    from foldproof.semantics.memory.heap import Memory
+
 HANDLE_WIDTH = 64
 """A value of a type with no meaning here is an opaque handle of this many bits."""
 TRACE_LIMIT = 20_000
@@ -75,7 +79,7 @@ class Run:
         """What a concrete run printed."""
         self.opaque: dict[str, None] = {}
         """The ops that were met and have no semantics."""
-        self.memory: Any = None
+        self.memory: Memory | None = None
         """The buffers, once the program has any; see `semantics.memory`."""
         self.relaxed: list[Any] = []
         """The float ops that carry fast-math permissions."""

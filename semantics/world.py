@@ -1,9 +1,11 @@
 """What the source and the target share: the inputs, and the conditions under which both execute."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget, WrongIndexWidth
@@ -14,6 +16,10 @@ from foldproof.semantics.settings import Settings
 from foldproof.semantics.terms import Model, Term
 from foldproof.semantics.values import Value
 
+if TYPE_CHECKING:
+    from foldproof.semantics.loops import Unrolling
+
+SOURCE, TARGET = "source", "target"
 ALIASING = "aliasing"
 """The pick that is 1 when memref arguments may overlap, and 0 when they are separate."""
 
@@ -28,8 +34,8 @@ class World:
     """Concrete values for the inputs. Without one they are symbols."""
     picks: dict[str, int] = field(default_factory=dict)
     """The case taken for each input that is enumerated, such as the rank of an unranked tensor."""
-    loops: Any = None
-    """How loops are executed; see `semantics.loops`."""
+    loops: Unrolling | None = None
+    """How loops are executed. By default they are unrolled."""
 
     unsummarized: Container[Op] = ()
     """Loops that are known to have no summary."""

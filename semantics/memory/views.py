@@ -165,7 +165,7 @@ class MemRef(Value):
     def contents(self, run: Run | None) -> Value | None:
         if not self.views or self.poison is TRUE:
             return None
-        return self.through(lambda buffer: run.memory.cells(buffer) if run else buffer.initial)
+        return self.through(lambda buffer: run.memory.cells(buffer) if run and run.memory else buffer.initial)
 
     def describe(self) -> str:
         if self.poison is TRUE or not self.views:
@@ -175,7 +175,8 @@ class MemRef(Value):
         return f"{sizes} view of {self.views[0].buffer.name}" + (f" from element {offset}" if offset else "")
 
     def observe(self, run: Run) -> Iterator[Scalar | Shaped]:
-        yield from run.memory.identify(self)
+        assert run.memory, "a run that has a memref has memory"
+        return run.memory.identify(self)
 
 
 def whole(buffer: Buffer) -> MemRef:

@@ -106,7 +106,9 @@ def apply(guess: Guess, roots: Sequence[Term]) -> list[Term]:
         varying = t.subterms(
             [part for part in parts if part in laned or part.free >> 1], lambda term: term in laned or term.free >> 1
         )
-        if not any(part in circular for part in parts) and set(choice.args).issuperset(filter(_varies, varying)):
+        if not any(part in circular for part in parts) and all(
+            term in choice.args for term in varying if _varies(term)
+        ):
             cases[choice.data].append((choice.args, value))
     exact = {(name, args): value for name, known in cases.items() for args, value in known}
 

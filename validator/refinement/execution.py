@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from foldproof.semantics import boundary
 from foldproof.semantics.conversions import convert
@@ -13,6 +12,7 @@ from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import Origin, unknown
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import MemRefType, Type
+from foldproof.semantics.loops import Unrolling
 from foldproof.semantics.program import Function
 from foldproof.semantics.run import SOURCE, TARGET, Dead, Run
 from foldproof.semantics.terms import FALSE, Model
@@ -54,7 +54,9 @@ class Pair:
     tried: dict[object, object] = field(default_factory=dict)
     """What the strategy learnt at the other index width."""
 
-    def execute(self, model: Model | None = None, *, loops: Any = None, one_source_run: bool = False) -> Execution:
+    def execute(
+        self, model: Model | None = None, *, loops: Unrolling | None = None, one_source_run: bool = False
+    ) -> Execution:
         """With a model, the inputs and the target's choices are concrete; with `one_source_run`, the source's too."""
         if len(self.source.arguments) != len(self.target.arguments):
             raise Unsupported("the number of arguments changed")

@@ -28,20 +28,21 @@ def judge(pair: Pair, execution: Execution, problem: Problem | None = None) -> R
         return holds(pair, execution, problem, answer)
     if answer.model is None:
         return undecided(execution, answer.reason or "out of time")
+    model = answer.model
     if execution.source.run.opaque or execution.target.run.opaque:
         doubts = [doubt.holds for side in (execution.source, execution.target) for doubt in side.run.doubts]
         problem = problem.given(~t.any_of(doubts))
-        answer = search(problem, pair.budget)
-        if answer.model is None:
+        if (answer := search(problem, pair.budget)).model is None:
             return undecided(execution, "")
     if (wide := approximations.widely_differing(problem)) is not None:
-        problem, answer = wide, search(wide, pair.budget)
-        if answer.model is None:
+        problem = wide
+        if (answer := search(problem, pair.budget)).model is None:
             return Result("", "unknown", approximations.ONLY_SLIGHTLY)
-    small = simpler(problem, execution.world, answer, pair.budget) if pair.options.explain else answer.model
+    model = answer.model or model
+    small = simpler(problem, execution.world, answer, pair.budget) if pair.options.explain else model
     result = refutation(pair, small, answer.method)
-    if result.verdict != "refuted" and small is not answer.model:
-        result = refutation(pair, answer.model, answer.method)
+    if result.verdict != "refuted" and small is not model:
+        result = refutation(pair, model, answer.method)
     return result if result.verdict == "refuted" else undecided(execution, result.reason)
 
 

@@ -34,7 +34,8 @@ def _surface(root: Term) -> Iterator[Term]:
 def free_choices(results: Sequence[tuple[Term, int]], others: Callable[[], list[Term]]) -> set[Term]:
     """The NaN choices that nothing but a result depends on. Each result comes with its `Match.uses`."""
     uses: Counter[Term] = Counter()
-    in_elements, buried = set(), []
+    in_elements: set[str] = set()
+    buried = []
     for bits, times in results:
         for term in _surface(bits):
             if term.op == "any_nan" and is_source_choice(term.args[1]):
