@@ -9,16 +9,17 @@ from itertools import islice
 
 from foldproof.semantics import flows, loops, registry
 from foldproof.semantics import terms as t
+from foldproof.semantics.counted_blocks import Counting, counting
 from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.semantics.flows import Flow
 from foldproof.semantics.ir.attributes import DenseArray
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.types import IntType
 from foldproof.semantics.loop_forest import Cycle, forest
-from foldproof.semantics.loops import Exits, Loop
+from foldproof.semantics.loops import Counter, Exits, Loop
 from foldproof.semantics.program import FUNCTIONS
 from foldproof.semantics.run import TRACE_LIMIT, Dead, Executed, Run, check_attributes
-from foldproof.semantics.terms import TRUE, Term
+from foldproof.semantics.terms import FALSE, TRUE, Term
 from foldproof.semantics.values import Scalar, Value
 
 Jumps = Sequence[tuple[Term, Sequence[Value]]]
@@ -42,7 +43,7 @@ def selections(selector: Term, values: Sequence[int]) -> list[Term]:
     seen, conditions = set(), []
     for value in values:
         case = t.const(value, selector.width)
-        conditions.append(t.FALSE if case in seen else t.eq(selector, case))
+        conditions.append(FALSE if case in seen else t.eq(selector, case))
         seen.add(case)
     return [~t.any_of(conditions), *conditions]
 
@@ -56,9 +57,9 @@ def run_graph(run: Run, region: Region, arguments: Sequence[Value]) -> list[Valu
     return flows.finish(run, ends[None])
 
 
-def _once(run: Run, cycle: Cycle, entry: Flow) -> dict[Hashable, list[Flow]]:
+def _once(run: Run, cycle: Cycle, entry: Flow, first: Block | None = None) -> dict[Hashable, list[Flow]]:
     """Execute each part once. Gives the flows to the header, to blocks outside, and (under None) out of the region."""
-    waiting: dict[Hashable, list[Flow]] = defaultdict(list, {cycle.header: [entry]})
+    waiting: dict[Hashable, list[Flow]] = defaultdict(list, {first or cycle.header: [entry]})
     for part in cycle.parts:
         arrived = waiting.pop(part if isinstance(part, Block) else part.header, None)
         if arrived:
@@ -124,6 +125,10 @@ def _opaque(run: Run, op: Op) -> Jumps:
 
 def _loop(run: Run, cycle: Cycle, entry: Flow) -> Exits:
     """A value that is used after the loop leaves it in the state, so that it is merged like the rest."""
+    if cycle not in run.world.shared:
+        run.world.shared[cycle] = counting(cycle)
+    if (form := run.world.shared[cycle]) and (counter := _counter(run, form, entry)):
+        return _counted(run, cycle, form, counter, entry)
 
     def trip(head: Flow, _: Term) -> tuple[Flow | None, Exits]:
         for value in cycle.escaping:
@@ -134,7 +139,7 @@ def _loop(run: Run, cycle: Cycle, entry: Flow) -> Exits:
         exits = [(place, replace(flow, state=flow.state | kept)) for place, left in ends.items() for flow in left]
         return flows.merge(again) if again else None, exits
 
-    exits = loops.policy(run).execute(run, Loop(trip), entry)
+    exits = loops.policy(run).execute(run, Loop(trip, site=cycle.header), entry)
     if exits and cycle.escaping:
         last = flows.merge([replace(flow, values=()) for _, flow in exits]).state
         run.env.update({value: last[value] for value in cycle.escaping if value in last})
@@ -143,3 +148,39 @@ def _loop(run: Run, cycle: Cycle, entry: Flow) -> Exits:
         state = {key: value for key, value in flow.state.items() if key not in cycle.escaping}
         by_place[place].append(replace(flow, state=state))
     return [(place, flows.merge(left)) for place, left in by_place.items()]
+
+
+def _counter(run: Run, form: Counting, entry: Flow) -> Counter | None:
+    """None unless the loop is the same as a counted one, whose step must be positive and may not wrap."""
+    lower, upper, step = entry.values[0], run.env.get(form.upper), run.env.get(form.step)
+    if not (isinstance(lower, Scalar) and isinstance(upper, Scalar) and isinstance(step, Scalar)):
+        return None
+    counter = Counter(lower.bits, upper.bits, step.bits)
+    is_safe = step.poison is FALSE and (step.bits.signed or 0) > 0 and counter.overflows(upper.bits - 1) is FALSE
+    return counter if is_safe else None
+
+
+def _counted(run: Run, cycle: Cycle, form: Counting, counter: Counter, entry: Flow) -> Exits:
+    into, after = form.branch.successors
+
+    def at_header(value: Term, carried: Sequence[Value], goes_on: Term) -> None:
+        run.env.update(zip(cycle.header.arguments, [Scalar(value), *carried], strict=True))
+        run.env[form.test.results[0]] = Scalar(goes_on)
+
+    def body(value: Term, carried: list[Value]) -> list[Value]:
+        at_header(value, carried, TRUE)
+        stepped, *carried = flows.finish(run, _once(run, cycle, flows.start(run, ()), into)[cycle.header])
+        run.defined(stepped, "the condition")
+        return carried
+
+    outer, run.op = run.op, form.branch
+    try:
+        lower, *initial = entry.resume(run)
+        for bound in (lower, run.env[form.upper]):
+            run.defined(bound, "the condition")
+        at_header(counter.at(counter.trips), loops.counted(run, counter, initial, body), FALSE)
+    except Dead:
+        return []
+    finally:
+        run.op = outer
+    return [(after, entry.then(run, ()))]

@@ -71,6 +71,8 @@ class Loop:
 
     trip: Callable[[Flow, Term], tuple[Flow | None, Exits]]
     counter: Counter | None = None
+    site: Hashable = None
+    """What tells it from other loops of the same op."""
 
 
 @dataclass

@@ -65,7 +65,7 @@ class Cutting(Unrolling):
         if run.depth:
             return super().execute(run, loop, entry)
         self.spend(run, 1)
-        name, plan = self._name(run), Plan()
+        name, plan = self._name(run, loop), Plan()
         if run.side == TARGET:
             self._target = run
         if run.side == SOURCE:
@@ -96,7 +96,7 @@ class Cutting(Unrolling):
         cut = None
         for partner in plan.copies:
             if rest and (flow := rest.when(partner.entered, rest.values)):
-                cut = self._open(run, self._name(run), loop.counter, flow, partner)
+                cut = self._open(run, self._name(run, loop), loop.counter, flow, partner)
                 exits += self._in_step(run, loop, cut, flow)
                 rest = rest.when(~partner.entered, rest.values)
         if cut is None:
@@ -116,7 +116,7 @@ class Cutting(Unrolling):
         for partner, factor in plan.phases:
             if flow is None or partner.counter is None:
                 return exits
-            cut = self._open(run, self._name(run), counter, flow, partner)
+            cut = self._open(run, self._name(run, loop), counter, flow, partner)
             number = done + t.zext(cut.number, done.width) * factor
             cut.note_facts(number)
             head, more = self._head(run, cut, flow), partner.counter.goes_on(cut.number)
@@ -128,8 +128,8 @@ class Cutting(Unrolling):
         flow, last = _trips(run, loop, flow, done, plan.tail)
         return exits + last + _end_at(loop, cut, flow, done + plan.tail)
 
-    def _name(self, run: Run) -> str:
-        site = run.side, run.calls, run.op
+    def _name(self, run: Run, loop: Loop) -> str:
+        site = run.side, run.calls, run.op, loop.site
         self._visits[site] += 1
         return self.attempt.names.setdefault((site, self._visits[site]), f"{PREFIX}{len(self.attempt.names)}")
 

@@ -37,6 +37,9 @@ class Guesses:
                 head, after = slot.head.bits, slot.after.bits
                 forms = (("last", after), ("linear", after - head), ("linear or poison", after - head))
                 self._forms[cut.name, slot.key] = [kind for kind, term in forms if head not in t.symbols([term])]
+                if (after - head).value:
+                    self._first_trip[cut.name, slot.key] = slot.head, slot.after
+                    self.reject(cut, slot, Guess("kept"))
 
     def reject(self, cut: Cut, slot: Slot, guess: Guess | Limit) -> None:
         self._failed[cut.name, slot.key].add(guess)

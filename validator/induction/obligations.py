@@ -10,7 +10,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.lanes import lanes_in, lanes_of
 from foldproof.semantics.run import SOURCE, TARGET
 from foldproof.semantics.terms import FALSE, TRUE, Term
@@ -46,6 +45,8 @@ class Obligations:
     def __init__(self, execution: Execution, cuts: dict[str, list[Cut]]) -> None:
         self.execution = execution
         self.ours, self.theirs = cuts[SOURCE], cuts[TARGET]
+        self.is_hopeless = False
+        """Whether a loop with no partner has effects. No proof may be given then."""
         self._wanted: list[tuple[Term, Term]] = []
         self.of_guesses = [each for cut in (*self.theirs, *self.ours) for each in self._guesses(cut)]
         self.of_control = [each for cut in (*self.theirs, *self.ours) for each in self._control(cut)]
@@ -149,7 +150,7 @@ class Obligations:
         memory = self.execution.source.run.memory
         shows = memory and not changed.isdisjoint(buffer.cells for buffer in memory.observed)
         if cut.has_events or shows or (cut in self.ours and cut.counter is None and changed):
-            raise Unsupported("a loop with effects that only one program has")
+            self.is_hopeless = True
         if cut in self.theirs:
             ub = self.execution.target.run.ub[: cut.ub_after]
             known = {condition.holds for condition in self.execution.source.run.ub[: self._end(cut).ub]}

@@ -96,7 +96,9 @@ def _prove(pair: Pair, attempt: Attempt) -> tuple[Result, Execution] | None:
         obligations = Obligations(execution, cutting.cuts)
         if _weaken(pair, attempt, obligations):
             continue
-        if any(_fails(pair, obligations, each) for each in (*obligations.of_control, obligations.of_refinement)):
+        if obligations.is_hopeless or any(
+            _fails(pair, obligations, each) for each in (*obligations.of_control, obligations.of_refinement)
+        ):
             return None
         problem = obligations.problem(obligations.of_refinement)
         method = "induction" if obligations.ours or obligations.theirs else "unrolling"
@@ -112,7 +114,7 @@ def _weaken(pair: Pair, attempt: Attempt, obligations: Obligations) -> bool:
         cut, slot, guess = obligation.tests
         follows = slot.twin is not None and not obligation.is_on_entry
         stages[0 if guess == Guess("kept") else 1 if cut in obligations.theirs else 2 + follows].append(obligation)
-    for stage in stages:
+    for stage in stages[:1] if obligations.is_hopeless else stages:
         failed = set()
         limits: dict[Point, list[Obligation]] = defaultdict(list)
         for obligation in stage:

@@ -1,7 +1,7 @@
 """Loop transformations are proved for every trip count, and their wrong twins are not."""
 
 import pytest
-from support import check, check_pass, function
+from support import check, check_pass, function, opt
 
 from foldproof.validator.induction.proof import Induction
 from foldproof.validator.options import Options
@@ -209,3 +209,22 @@ KERNEL = """func.func @f(%a: memref<?x?xf32>, %b: memref<?xf32>, %n: index, %x: 
 def test_passes_on_loops_over_memory_that_may_overlap(flags):
     result = check_pass(KERNEL, *flags.split())
     assert result.verdict == "proved", result.reason
+
+
+def test_lowered_loops_are_still_counted():
+    source = """func.func @f(%a: memref<300x200xi32>, %b: memref<300x200xi32>) {
+      linalg.add ins(%a, %a : memref<300x200xi32>, memref<300x200xi32>) outs(%b : memref<300x200xi32>)
+      return
+    }"""
+    lowered = opt(source, "--convert-linalg-to-loops", "--convert-scf-to-cf")
+    assert check(source, lowered, aliased_inputs=False).verdict == "proved"
+    assert "value = 200 : index" in lowered
+    short = lowered.replace("value = 200 : index", "value = 199 : index")
+    assert check(source, short, aliased_inputs=False).verdict == "refuted"
+
+
+def test_loops_in_a_row_whose_tests_start_out_constant():
+    counts = WHILE.replace("%i, %n", "%i, %c100")
+    again = counts.replace("%w", "%v").replace("%s = %x", "%s = %r").replace("%r = arith", "%z = arith")
+    source = loop(MIX, "%r", upper="%c100") + loop(MIX, "%z", "%r", upper="%c100")
+    assert by_induction(f(source, "%z"), f(f"{counts}\n{again}", "%z"))
