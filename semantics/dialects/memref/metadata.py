@@ -1,6 +1,5 @@
 """memref: the ops that tell a memref's sizes and layout."""
 
-
 from foldproof.semantics import terms as t
 from foldproof.semantics.dialects.memref.reshapes import reinterpreted
 from foldproof.semantics.ir.ops import Op

@@ -1,6 +1,5 @@
 """memref: the views that regroup a buffer's cells, or give them another layout or type."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from foldproof.semantics import terms as t
@@ -8,85 +7,55 @@ from foldproof.semantics.dialects.memref.buffers import memref_type, sizes_of
 from foldproof.semantics.dialects.memref.views import typed
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.inputs import shape_of, within_limit
-from foldproof.semantics.ir.attributes import ArrayAttr
-from foldproof.semantics.ir.ops import Op, integers_of
+from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import IndexType, element_of
 from foldproof.semantics.memory import access
 from foldproof.semantics.memory.heap import locate, memory_of
-from foldproof.semantics.memory.layout import Layout, Located, contiguous
+from foldproof.semantics.memory.layout import Layout, Located, contiguous, row_major
 from foldproof.semantics.memory.views import MemRef, View, strided, whole
 from foldproof.semantics.registry import op
+from foldproof.semantics.regrouping import Regrouping
 from foldproof.semantics.run import Run
-from foldproof.semantics.sizes import as_rank, mixed, not_negative, product
+from foldproof.semantics.sizes import as_rank, is_empty, mixed, not_negative, product
 from foldproof.semantics.terms import TRUE, Term
-from foldproof.semantics.values import Index, Scalar, Value, delinearize, indices, linearize
-
-
-def _groups(op: Op) -> list[tuple[int, ...]]:
-    return [integers_of(group) for group in op.need("reassociation", ArrayAttr).items]
-
-
-def _joined(run: Run, groups: Sequence[Sequence[int]], shape: Index, index: Index) -> Index:
-    width = run.index_width
-    return tuple(linearize([index[axis] for axis in group], [shape[axis] for axis in group], width) for group in groups)
-
-
-def _split(run: Run, groups: Sequence[Sequence[int]], shape: Index, index: Index) -> Index:
-    parts = (delinearize(part, [shape[axis] for axis in group]) for part, group in zip(index, groups, strict=True))
-    return tuple(part for group in parts for part in group) if groups else (run.index(0),) * len(shape)
+from foldproof.semantics.values import Index, Scalar, Value, indices, same_index
 
 
 @op("memref.collapse_shape")
 def collapse_shape(run: Run, op: Op, source: MemRef) -> MemRef:
-    groups, old = _groups(op), source.shape
-    shape = [product(run, [old[axis] for axis in group])[0] for group in groups]
-    layout = source.layout
-    if layout and layout == contiguous(old, run.index_width):
+    regrouping, layout = Regrouping.collapsing(run, op, source.shape), source.layout
+    shape = regrouping.shorter(run)
+    if layout == contiguous(source.shape, run.index_width):
         layout = contiguous(shape, run.index_width)
     elif layout:
-        filled = ~source.poison & t.all_of(t.ne(size, 0) for size in old)
-        strides = []
-        for group in groups:
-            stride = layout.strides[group[0]]
-            for axis in group[1:]:
-                stride = t.ite(t.eq(old[axis], 1), stride, layout.strides[axis])
-            within = contiguous([old[axis] for axis in group], run.index_width).strides
-            for axis, steps in zip(group, within, strict=True):
-                apart = t.ugt(old[axis], 1) & t.ne(layout.strides[axis], stride * steps)
-                run.ub_if(filled & apart, "the collapsed dimensions are not contiguous")
-            strides.append(stride)
-        layout = Layout(layout.offset, tuple(strides))
-    return source.derived(
-        shape,
-        layout,
-        lambda index: _split(run, groups, old, index),
-        lambda position: (TRUE, _joined(run, groups, old, position)),
-    )
+        filled = ~source.poison & ~is_empty(source.shape)
+        groups = zip(regrouping.parts(), regrouping.parts(layout.strides), strict=True)
+        layout = Layout(layout.offset, tuple(_joint_stride(run, *group, filled) for group in groups))
+    return source.derived(shape, layout, regrouping.split, lambda position: (TRUE, regrouping.joined(position)))
+
+
+def _joint_stride(run: Run, sizes: Index, strides: Index, filled: Term) -> Term:
+    """The stride of the innermost dimension whose size is not 1. The others must continue it."""
+    joint = strides[0]
+    for size, stride in zip(sizes[1:], strides[1:], strict=True):
+        joint = t.ite(t.eq(size, 1), joint, stride)
+    for size, stride, steps in zip(sizes, strides, row_major(sizes, run.index_width), strict=True):
+        run.ub_if(filled & t.ugt(size, 1) & t.ne(stride, joint * steps), "the collapsed dimensions are not contiguous")
+    return joint
 
 
 @op("memref.expand_shape")
 def expand_shape(run: Run, op: Op, source: MemRef, *sizes: Value) -> MemRef:
-    groups = _groups(op)
-    if "static_output_shape" not in op.attributes and None in (memref_type(op.type, op).shape or ()):
-        raise Unsupported("memref.expand_shape without an output shape")
-    shape = mixed(run, op.integers("static_output_shape"), sizes, "a size") or shape_of(run, op.type)
+    regrouping, layout = Regrouping.expanding(run, op, source.shape, sizes), source.layout
+    shape = regrouping.longer
     within_limit(run, shape)
-    strides: list[Term] = []
-    for number, group in enumerate(groups):
-        parts = [shape[axis] for axis in group]
-        total, overflow = product(run, parts)
-        wrong = t.any_of(t.slt(part, 0) for part in parts) | overflow | t.ne(total, source.shape[number])
-        run.ub_if(~source.poison & wrong, "the expanded sizes do not multiply to the old size")
-        if source.layout:
-            strides += [source.layout.strides[number] * stride for stride in contiguous(parts, run.index_width).strides]
-    layout = source.layout and Layout(source.layout.offset, tuple(strides) or (run.index(1),) * len(shape))
-    expanded = source.derived(
-        shape,
-        layout,
-        lambda index: _joined(run, groups, shape, index),
-        lambda position: (TRUE, _split(run, groups, shape, position)),
-    )
-    return typed(run, op, expanded)
+    wrong = ~same_index(regrouping.shorter(run), source.shape)
+    run.ub_if(~source.poison & wrong, "the expanded sizes do not multiply to the old size")
+    if layout:
+        groups = zip(layout.strides, regrouping.parts(), strict=True)
+        strides = tuple(outer * inner for outer, part in groups for inner in row_major(part, run.index_width))
+        layout = Layout(layout.offset, strides or (run.index(1),) * len(shape))
+    return typed(run, op, source.derived(shape, layout, regrouping.joined, lambda at: (TRUE, regrouping.split(at))))
 
 
 def reinterpreted(run: Run, source: MemRef, shape: Index, layout: Layout) -> MemRef:
