@@ -47,10 +47,8 @@ def _most_unrolled(run: Run) -> int:
     shared = run.world.shared
     if _LIMIT not in shared:
         ops = (op for function in run.world.functions for op in function.op.walk())
-        has_linalg = any(op.name.startswith("linalg.") for op in ops)
-        shared[_LIMIT] = (
-            UNROLLED_AMONG_LOOPS if has_linalg or getattr(run.world.loops, "summaries", False) else UNROLLED
-        )
+        has_loops = getattr(run.world.loops, "summaries", False) or any(op.name.startswith("linalg.") for op in ops)
+        shared[_LIMIT] = UNROLLED_AMONG_LOOPS if has_loops else UNROLLED
     return int(shared[_LIMIT])
 
 

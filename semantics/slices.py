@@ -10,7 +10,7 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import Type
-from foldproof.semantics.sizes import is_empty, mixed, not_negative
+from foldproof.semantics.sizes import mixed, not_negative
 from foldproof.semantics.terms import Term
 from foldproof.semantics.values import Index, Scalar, Shaped, Value, either
 
@@ -52,13 +52,10 @@ class Slice:
         return tuple(self.sizes[axis] for axis in self.kept)
 
     def check(self, run: Run, shape: Index) -> None:
-        """Touching a position outside a shape is UB. An empty slice may start at the end, but no further."""
+        """Each axis must lie within a shape. One with no elements may start at the end, but no further."""
         if len(shape) != len(self.sizes):
             raise InputError(f"{run.op.name} needs an offset for each dimension", run.op.span)
-        outside = t.any_of(map(_outside, self.offsets, self.sizes, self.strides, shape))
-        run.ub_if(outside & ~is_empty(self.sizes), "the slice is out of bounds")
-        if is_empty(self.sizes) is not t.FALSE:
-            run.ub_if(t.any_of(map(t.ugt, self.offsets, shape)), "an empty slice starts out of bounds")
+        run.ub_if(t.any_of(map(_outside, self.offsets, self.sizes, self.strides, shape)), "the slice is out of bounds")
 
     def position(self, index: Index) -> Index:
         """Where an element of the slice lies."""
@@ -88,10 +85,11 @@ class Slice:
 
 
 def _outside(offset: Term, size: Term, stride: Term, extent: Term) -> Term:
-    """For a size that is not 0."""
     if stride.value == 1:
-        return t.uge(offset, extent) | t.ugt(size, extent - offset)
-    return t.uge(offset, extent) | t.smul_overflow(size - 1, stride) | t.uge(offset + (size - 1) * stride, extent)
+        return t.ugt(offset, extent) | t.ugt(size, extent - offset)
+    last = offset + (size - 1) * stride
+    touched = t.uge(offset, extent) | t.smul_overflow(size - 1, stride) | t.uge(last, extent)
+    return t.ite(t.eq(size, 0), t.ugt(offset, extent), touched)
 
 
 def _locate(position: Term, offset: Term, size: Term, stride: Term) -> tuple[Term, Term]:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, TRUE, Term, fold
-from foldproof.semantics.terms.traverse import outside_folds, rebuilt
+from foldproof.semantics.terms.traverse import outside_folds, replaced
 from foldproof.validator.reductions.opening import Binding, Loops, Names, at, is_simple, mentions, reads, solve
 
 MOST_INSTANCES = 80
@@ -36,21 +36,13 @@ def _signs(formula: Term) -> dict[Term, int]:
     return {term: sign for term, sign in polarities(formula).items() if is_any(term)}
 
 
-def _replaced(root: Term, replacements: Binding) -> Term:
-    """Only outside folds is it known what a term's being true does."""
-    done: Binding = {}
-    for term in outside_folds([root]):
-        done[term] = replacements[term] if term in replacements else rebuilt(term, done)
-    return done[root]
-
-
 def _opened(term: Term, names: Names) -> tuple[Loops, Term]:
     """Variables, and a condition that holds for some values of them exactly when the fold does."""
     step = names.fresh(term.args[0].width)
     loops: Loops = ((step, term.args[0]),)
     (condition,) = fold.step_from(term, step, [FALSE])
     inner = {part: _opened(part, names) for part, sign in _signs(condition).items() if sign == HELPS}
-    condition = _replaced(condition, {part: opened for part, (_, opened) in inner.items()})
+    condition = replaced(condition, {part: opened for part, (_, opened) in inner.items()})
     return sum((more for more, _ in inner.values()), loops), t.ult(step, term.args[0]) & condition
 
 
@@ -71,7 +63,7 @@ def instantiated(formula: Term, names: Names) -> Term:
             first = {step: t.const(0, step.width) for step, _ in loops}
             points = [{}, *islice(_likely(loops, condition, known, [other for other, _ in witnesses]), MOST_INSTANCES)]
             replacements[term] |= t.any_of(dict.fromkeys(at(condition, first | point) for point in points))
-    return _replaced(formula, replacements)
+    return replaced(formula, replacements)
 
 
 def _likely(loops: Loops, condition: Term, known: dict[str, list[Term]], witnesses: list[Loops]) -> Iterator[Binding]:

@@ -1,5 +1,6 @@
 """Looking for a model by running the folds, on inputs that keep float arithmetic exact."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -92,12 +93,14 @@ def _variations(formula: Term, model: Model) -> Iterator[Model]:
     }
 
     def bits(name: str, number: float) -> int:
-        return formats[name].from_float(number) if name in formats else int(number) % (1 << data[name])
+        if name in formats:
+            return formats[name].from_float(number)
+        return int(number) % (1 << data[name]) if math.isfinite(number) else 1
 
     def filled(default: float, most: int) -> dict[str, Table]:
         named = {name: model.tables.get(name, Table()).entries for name in data}
         return {
-            name: Table({key: bits(name, rng.randint(1, most)) for key in named[name]}, bits(name, default))
+            name: Table({key: bits(name, rng.randint(1, most)) for key in named[name] if most}, bits(name, default))
             for name in data
         }
 
@@ -108,9 +111,11 @@ def _variations(formula: Term, model: Model) -> Iterator[Model]:
     for name in ("", *zeros) if zeros else ():
         yield Model(defined | zeros | ({name: Table(default=bits(name, 1))} if name else {}))
     plain = defined | filled(0, 1)
-    places = [(name, key) for name in data for key in model.tables.get(name, Table()).entries]
+    tables = ((name, model.tables.get(name + mark, Table())) for mark in ("?", "") for name in data)
+    places = list(dict.fromkeys((name, key) for name, table in tables for key in table.entries))
     yield from (Model(plain | {f"{name}?": Table({key: 1})}) for name, key in places[:MOST_POISONED])
     yield from (Model(model.tables | filled(0, 1)), model)
+    yield from (Model(defined | filled(special, 0)) for special in (math.nan, math.inf) if formats)
     # Sums of these show the order in which they were rounded.
     yield from (Model(defined | filled(fraction, 4096)) for fraction in (0.1, 1 / 3) if formats)
 
