@@ -21,6 +21,7 @@ from foldproof.semantics.ir.types import IndexType
 from foldproof.semantics.lanes import lane
 from foldproof.semantics.loops import Exits, Loop, Unrolling, take_trip
 from foldproof.semantics.memory.access import may_overlap, same_cell
+from foldproof.semantics.memory.heap import memory_of
 from foldproof.semantics.memory.views import MemRef
 from foldproof.semantics.program import Function
 from foldproof.semantics.run import SOURCE, Dead, Run
@@ -108,7 +109,7 @@ def _arbitrary(run: Run, flow: Flow, name: str) -> Flow:
             return scalar(value)
         raise Unsupported("a value that cannot be probed")
 
-    cells = {buffer.cells for buffer in run.memory.buffers.values() if not buffer.read_only}
+    cells = {buffer.cells for buffer in memory_of(run).buffers.values() if not buffer.read_only}
     state = {key: forget(key, value) if key in cells else value for key, value in flow.state.items()}
     return replace(flow, state=state, values=[forget(*numbered) for numbered in enumerate(flow.values)])
 
@@ -147,7 +148,7 @@ def _races(run: Run, pairs: Iterable[tuple[Access, Access]]) -> tuple[Term, Term
 
 
 def _probe(run: Run, rank: int, nest: Nest, first_lane: int) -> Log:
-    log, memory = Log(run, rank, first_lane), run.memory
+    log, memory = Log(run, rank, first_lane), memory_of(run)
     saved = run.path, run.state, run.depth, run.world.loops, memory.watcher, dict(memory.buffers), list(memory.stack)
     ub, doubts = len(run.ub), len(run.doubts)
     run.path, run.state, run.world.loops, memory.watcher = TRUE, dict(run.state), Probe(log), log.watch
@@ -163,14 +164,14 @@ def _probe(run: Run, rank: int, nest: Nest, first_lane: int) -> Log:
 def _watched(run: Run, rank: int, nest: Nest, unsure: Term) -> list[Value]:
     """The doubt stands unless the loop runs to its end, each trip by itself, and its accesses are few."""
     run.doubt_if(unsure, _MAY_RACE)
-    doubt, log, how = run.doubts[-1], Log(run, rank, run.depth), run.world.loops
-    if run.depth or run.memory.watcher or (how and how.summaries):
+    doubt, log, how, memory = run.doubts[-1], Log(run, rank, run.depth), run.world.loops, memory_of(run)
+    if run.depth or memory.watcher or (how and how.summaries):
         return nest()
-    run.memory.watcher = log.watch
+    memory.watcher = log.watch
     try:
         values = nest()
     finally:
-        run.memory.watcher = None
+        memory.watcher = None
     if len(log.accesses) <= MOST_ACCESSES:
         sure, doubt.holds = _races(run, product(log.accesses, log.accesses))
         run.ub_if(sure, _RACE)
