@@ -92,6 +92,9 @@ class FloatOp:
     def convert(self, target: FloatFormat, a: Term, mode: Rounding) -> Term:
         if target.nan is None:
             self.refuse_nan(self.format, a)
+        if target.is_scale:
+            negative = float_bits.is_negative(self.format, floats.canonical(self.format, a))
+            self.run.poison_if(negative & ~float_bits.is_nan(self.format, a), "a scale cannot be negative")
         return self._rounded("fconvert", (a,), target, (self.format, target, mode))
 
     def refuse_nan(self, format: FloatFormat, bits: Term) -> None:
@@ -104,11 +107,13 @@ class FloatOp:
             self.run.relaxed.append(self.op)
         if self.run.world.model is None:
             if is_relaxed:
+                if all(operand.value is not None for operand in operands):  # No term will be left to show the rounding.
+                    self.run.doubt_if(~is_exact(operator, operands, format.width, data), INEXACT)
                 return relaxed(operator, operands, format.width, data, self.flags)
         elif operator in ROUNDING and self._must_be_exact(is_relaxed):
             self.run.doubt_if(~is_exact(operator, operands, format.width, data), INEXACT)
-            if operator == "fsqrt" and "afn" in self.flags:
-                self.run.doubt_if(TRUE, "afn lets a square root be approximated")
+            if operator in ("fsqrt", "ffunction") and "afn" in self.flags:
+                self.run.doubt_if(TRUE, f"afn lets {self.op.name} be approximated")
         return make(operator, operands, format.width, data)
 
     def _must_be_exact(self, is_relaxed: bool) -> bool:

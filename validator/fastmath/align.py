@@ -15,7 +15,7 @@ from foldproof.semantics.terms.float_formats import NEAREST, FloatFormat
 from foldproof.semantics.terms.float_relaxed import REWRITES, relaxed, strict
 from foldproof.semantics.terms.float_simplify import is_negation
 from foldproof.semantics.terms.traverse import rebuild
-from foldproof.validator.fastmath.forms import Forms, operation_of
+from foldproof.validator.fastmath.forms import Form, Forms, operation_of
 
 _SUBSETS = (frozenset({"reassoc", "contract"}), frozenset({"reassoc"}), frozenset({"contract"}), frozenset({"arcp"}))
 """The flags to try when not all the ops of an expression have those of its last."""
@@ -104,18 +104,18 @@ class Alignment:
             return term not in leaves and (term.op != "frelaxed" or term.data.flags & REWRITES <= flags)
 
         theirs = Forms(format, flags, may_result, is_source=False)
-        offered = {}
+        offered: dict[Form, list[Term]] = defaultdict(list)
         for term in self._theirs if ours else ():
             if term in leaves or theirs.opens(term):
                 self._check_time()
-                form = theirs.of(term)
-                if form not in offered or not is_negation(format, term):
-                    offered[form] = term
+                alike = offered[theirs.of(term)]
+                alike.insert(len(alike) if is_negation(format, term) else 0, term)
         matches = {}
         for term in ours:
             self._check_time()
-            found = (offered.get(forms.of(term)) for forms in (exact, rounded) if forms.of(term))
-            match = next((match for match in found if match is not None), None)
+            found = (match for forms in (exact, rounded) if forms.of(term) for match in offered[forms.of(term)])
+            # Terms may be cancelled, but not brought in: `x + z - z` loses what `x` has.
+            match = next((match for match in found if theirs.cancelled(match) <= exact.cancelled(term)), None)
             if match is not None:
                 matches[term] = match = match if match.op == "ite" else next(iter(self._twins(term)), match)
                 for flag in flags & _POISONS.keys():

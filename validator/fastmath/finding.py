@@ -13,7 +13,7 @@ from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact, strict
 from foldproof.semantics.values import Scalar, Shaped
 from foldproof.validator.fastmath.align import Alignment
 from foldproof.validator.fastmath.forms import operation_of
-from foldproof.validator.reductions import unordered
+from foldproof.validator.reductions import has_folds, unordered
 from foldproof.validator.refinement import finding
 from foldproof.validator.refinement.compare import Comparison
 from foldproof.validator.refinement.execution import Execution, Pair
@@ -33,6 +33,9 @@ def judge(pair: Pair, execution: Execution) -> Result:
     target = _target_terms(execution, comparison)
     alignment = Alignment(target, execution.world.check_time)
     dropped = _pose(execution, comparison, alignment.dropped)
+    if execution.source.run.relaxed and has_folds(dropped.goal):
+        found = unordered.judge(pair, execution, target, partial(_pose, execution, comparison))
+        return found or finding.undecided(execution, _ROUNDS)
     rewritten = dropped if dropped.goal is t.FALSE else _pose(execution, comparison, alignment.rewritten)
     answer = search(rewritten, _part(pair, 0.6).budget)
     if rewritten.goal is not dropped.goal:

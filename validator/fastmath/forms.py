@@ -56,6 +56,8 @@ class Forms:
         self._operators = {"fadd", "fmul"} | ({"fdiv"} if "arcp" in flags else set())
         self._operators |= {"fma"} if "contract" in flags else set()
         self._known: dict[Term, Form] = {}
+        self._cancelled: dict[Term, frozenset[Product]] = {}
+        self._cancelling: set[Product] = set()
 
     def opens(self, term: Term) -> bool:
         if term.width != self.format.width:
@@ -71,8 +73,16 @@ class Forms:
     def of(self, root: Term) -> Form:
         for term in subterms([root], lambda term: term not in self._known and self.opens(term)):
             if term not in self._known:
-                self._known[term] = self._operation(term) if self.opens(term) else self._leaf(term)
+                operands = term.args if self.opens(term) else ()
+                self._cancelling = {factors for arg in operands for factors in self._cancelled[arg]}
+                self._known[term] = self._operation(term) if operands else self._leaf(term)
+                self._cancelled[term] = frozenset(self._cancelling)
         return self._known[root]
+
+    def cancelled(self, root: Term) -> frozenset[Product]:
+        """The products that an expression both adds and subtracts."""
+        self.of(root)
+        return self._cancelled[root]
 
     def _leaf(self, term: Term) -> Form:
         if term.value is None or not self.format.is_finite(term.value):
@@ -106,6 +116,8 @@ class Forms:
                 has_zero |= coefficient > 0
                 continue
             key = factors, coefficient < 0 and factors != _ONE and not self._cancels
+            if totals.get(key, 0) * coefficient < 0:
+                self._cancelling.add(factors)
             totals[key] = self._folded(totals[key] + coefficient) if key in totals else coefficient
         kept = [(factors, total) for (factors, _), total in totals.items() if total]
         has_zero = not totals[_ONE, False] if (_ONE, False) in totals else has_zero
