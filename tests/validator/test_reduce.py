@@ -137,6 +137,13 @@ def test_no_edit_grows_the_program_or_touches_the_original():
     assert text_of(module) == text_of(module_of(NOISY))
 
 
+def test_a_constant_shrinks_in_the_type_of_its_attribute():
+    module = module_of("""func.func @f() -> !shape.size {
+      %0 = "shape.const_size"() {value = 12 : index} : () -> !shape.size
+      return %0 : !shape.size }""")
+    assert any("value = 1 : index" in (edit.applied(module) or "") for edit in edits(module, None))
+
+
 def test_narrowing_keeps_the_part_that_a_constant_plays():
     lines = (f"%{number} = arith.constant {value} : i32" for number, value in enumerate((-(2**31), 2**31 - 1, 31, 5)))
     program = Program(module_of("func.func @f() {" + "\n".join(lines) + "\nreturn }"))

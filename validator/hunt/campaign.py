@@ -27,6 +27,8 @@ ROUND = 500
 """Programs in a round, which is one call of mlir-opt. A round of mutants is a fifth of that, as they are larger."""
 SEEDS_IN_A_ROUND = 20
 MAX_SEED_OPS = 200
+CRASH_EVERY = 300
+"""Programs like a known crash are skipped while it has come up more often than once in so many."""
 ROUND_SECONDS = 60.0
 REDUCE_SECONDS = 20.0
 
@@ -108,7 +110,8 @@ class Hunt:
         """One pass can hide the fault of the next, so the rounds take turns: the pipeline, then each pass alone."""
         passes, state = passes_of(self.flags), self.state
         turns = [list(self.flags), *(each.alone() for each in passes if len(passes) > 1)]
-        avoid = [case for each in state.findings if each.writeup.status in ("crash", "hang") for case in each.cases]
+        slow = (each for each in state.findings if each.writeup.status in ("crash", "hang"))
+        avoid = [case for each in slow if each.hits * CRASH_EVERY > state.counts.total() for case in each.cases]
         seconds, jobs = min(left / 2, ROUND_SECONDS), []
         for number in numbers:
             seed, size = f"{self.seed}/{number}", min(self._size, (programs or 2**62) - number * self._size)

@@ -113,7 +113,8 @@ def _cause(case: Case, writeup: Writeup) -> str:
     pattern = (writeup.result.get("blame") or {}).get("pattern")
     ops = ", ".join(feature for feature in case.features if re.fullmatch(r"\w+\.[\w.]+", feature))
     if writeup.status == "invalid output":
-        return f"{passes}: {case.symptom}"
+        complaint = re.sub(r"'[\w.]+' op ", "", case.symptom)
+        return f"{passes}: {' '.join(complaint.split()[:7])}"
     if writeup.status != "refuted":
         return f"{passes}: {writeup.status} on {ops}"
     if _NARROW in case.features:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from foldproof.semantics.ir import numbers
-from foldproof.semantics.ir.attributes import Attribute
+from foldproof.semantics.ir.attributes import Attribute, DenseElements, FloatAttr, IntAttr
 from foldproof.semantics.ir.fields import Flags
 from foldproof.semantics.ir.ops import SSA, Block, Op
 from foldproof.semantics.ir.table import signature_of
@@ -199,12 +200,12 @@ def _plainer_attributes(op: Op) -> Iterator[Edit]:
         if isinstance(kind, Flags) and kind.can_show(attribute):
             words = kind.words if kind.words_in(attribute) == [kind.everything] else kind.words_in(attribute)
             yield from (Edit(_set, (op, name, kind.of([w for w in words if w != word]))) for word in words)
-    values = retyping.elements_of(op.attributes.get("value")) if op.results else ()
-    simpler = [[value] for value in values[:4]] if len(values) > 1 else []
-    if len(values) == 1:
-        small = (0,) if isinstance(element_of(op.type), FloatType) else (0, 1, -1, 2, 3, 4)
-        simpler = [[value] for value in small[: small.index(values[0]) if values[0] in small else None]]
-    yield from (Edit(_set, (op, "value", retyping.constant(op.type, each))) for each in simpler)
+    constant = op.attributes.get("value")
+    if isinstance(constant, IntAttr | FloatAttr | DenseElements):
+        values = retyping.elements_of(constant)
+        small = (0,) if isinstance(element_of(constant.type), FloatType) else (0, 1, -1, 2, 3, 4)
+        simpler = takewhile(lambda value: (value,) != values, small) if len(values) == 1 else values[:4]
+        yield from (Edit(_set, (op, "value", retyping.constant(constant.type, [value]))) for value in simpler)
 
 
 def _set(program: Program, op: Op, name: str, attribute: Attribute | None) -> None:

@@ -26,7 +26,7 @@ from foldproof.semantics.ir.types import (
     listed,
 )
 from foldproof.semantics.program import Function
-from foldproof.validator import literals
+from foldproof.validator import arguments
 from foldproof.validator.loading.opt import Opt
 from foldproof.validator.reduce.program import blocks_of, is_function
 from foldproof.validator.reduce.retyping import constant
@@ -105,7 +105,7 @@ def _check_type(type: Type) -> None:
 def _input(name: str, type: Type, text: str, globals_: list[str]) -> Iterator[str]:
     _check_type(type)
     try:
-        tables, sizes = literals.parse(text, type, width_of(element_of(type)), name)
+        tables, sizes = arguments.parse(text, type, width_of(element_of(type)), name)
     except InputError:
         raise Unsupported("an input is too large to write out") from None
     if prod(sizes or ()) > MAX_ELEMENTS:
