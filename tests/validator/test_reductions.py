@@ -143,7 +143,8 @@ def layers(rows):
     weights = f"%w = arith.constant dense<1.3> : tensor<1024x1024xf32> %o = arith.constant dense<0.1> : {type}"
     maps = ", ".join(f"affine_map<(m, n, k) -> ({part})>" for part in (f"{rows}, k", "k, n", "m, n"))
     steps = "".join(
-        f"""%x{n + 1} = linalg.generic {{indexing_maps = [{maps}], iterator_types = ["parallel", "parallel", "reduction"]}}
+        f"""%x{n + 1} = linalg.generic {{indexing_maps = [{maps}],
+            iterator_types = ["parallel", "parallel", "reduction"]}}
             ins(%x{n}, %w : {type}, tensor<1024x1024xf32>) outs(%o : {type}) {{
           ^bb0(%a: f32, %b: f32, %s: f32):
             %p = arith.mulf %a, %b : f32

@@ -35,6 +35,7 @@ def index(run: Run, op: Op) -> Scalar:
 
 def execute(run: Run, op: Op, values: Sequence[Value], outputs: int, loops: Loops) -> list[Shaped]:
     """The last operands are the outputs. Gives those that are tensors, and writes those that are buffers."""
+    op.ignore("linalg.memoized_indexing_maps")
     nest = _Nest(run, op, values, outputs, loops)
     if not outputs:
         return list(tabulate(run, nest.space, nest.without_outputs))

@@ -1,22 +1,15 @@
 """Ops that move a tensor's elements: casts, reshapes, slices, padding and concatenation."""
 
-from collections.abc import Sequence
-
 from foldproof.semantics import terms as t
 from foldproof.semantics.errors import InputError
-from foldproof.semantics.inputs import shape_of
-from foldproof.semantics.ir.attributes import ArrayAttr
-from foldproof.semantics.ir.ops import Op, integers_of
-from foldproof.semantics.ir.types import TensorType
+from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.lanes import tabulate
 from foldproof.semantics.registry import op
+from foldproof.semantics.regrouping import Regrouping
 from foldproof.semantics.run import Run
 from foldproof.semantics.sizes import as_rank, conform, mixed, not_negative, product, total
 from foldproof.semantics.slices import Slice
-from foldproof.semantics.terms import Term
-from foldproof.semantics.values import Index, Scalar, Shaped, Value, delinearize, either, in_range, linearize
-
-Groups = list[tuple[int, ...]]
+from foldproof.semantics.values import Index, Scalar, Shaped, Value, either, in_range, linearize
 
 
 @op("tensor.cast")
@@ -24,72 +17,22 @@ def cast(run: Run, op: Op, tensor: Shaped) -> Shaped:
     return conform(run, tensor, op.type)
 
 
-def _groups(op: Op, few: int, many: int) -> Groups:
-    """For each dimension of the shorter shape, those of the longer one that it stands for."""
-    groups = [integers_of(group) for group in op.need("reassociation", ArrayAttr).items]
-    if len(groups) != few or (groups and [axis for group in groups for axis in group] != list(range(many))):
-        raise InputError(f"the reassociation of {op.name} does not fit its types", op.span)
-    return groups
-
-
-def _of(parts: Sequence[Term], group: Sequence[int]) -> Index:
-    return tuple(parts[axis] for axis in group)
-
-
-def _index_at(position: Term, shape: Index) -> Index:
-    """Leading sizes of 1 need no division."""
-    ones = next((axis for axis, size in enumerate(shape) if size.value != 1), len(shape))
-    return (t.const(0, position.width),) * ones + delinearize(position, shape[ones:])
-
-
-def _static_shape(op: Op) -> tuple[int | None, ...]:
-    if not isinstance(op.type, TensorType) or op.type.shape is None:
-        raise InputError(f"{op.name} gives a ranked tensor", op.span)
-    return op.type.shape
-
-
 @op("tensor.collapse_shape")
 def collapse_shape(run: Run, op: Op, tensor: Shaped) -> Shaped:
-    groups, shape = _groups(op, len(_static_shape(op)), tensor.rank), []
-    for group in groups:
-        size, overflow = product(run, _of(tensor.shape, group))
-        run.ub_if(overflow if len(group) > 1 else t.FALSE, "a size is too large for an index")
-        shape.append(size)
-    origin = (run.index(0),) * tensor.rank
-    if not groups:
-        run.mismatch_if(t.any_of(t.ne(size, 1) for size in tensor.shape), "the tensor has not just one element")
-
-    def element(index: Index) -> Scalar:
-        parts = (_index_at(part, _of(tensor.shape, group)) for part, group in zip(index, groups, strict=True))
-        return tensor.at(sum(parts, ()) or origin)
-
-    return conform(run, Shaped(shape, element), op.type)
+    regrouping = Regrouping.collapsing(run, op, tensor.shape)
+    if not regrouping.groups:
+        _same_count(run, (), tensor.shape)
+    return conform(run, Shaped(regrouping.shorter(run), lambda index: tensor.at(regrouping.split(index))), op.type)
 
 
 @op("tensor.expand_shape")
 def expand_shape(run: Run, op: Op, tensor: Shaped, *sizes: Value) -> Shaped:
-    static, width = _static_shape(op), run.index_width
-    groups = _groups(op, tensor.rank, len(static))
-    if "static_output_shape" in op.attributes:
-        shape = not_negative(run, mixed(run, op.integers("static_output_shape"), sizes, "a size"))
-    else:
-        # Before MLIR 19, a group had at most one dynamic size, which took what the others left.
-        known = [run.index(1 if size is None else size) for size in static]
-        left = [
-            t.udiv(size, product(run, _of(known, group))[0]) for size, group in zip(tensor.shape, groups, strict=True)
-        ]
-        shape = shape_of(
-            run, op.type, [n for n, group in zip(left, groups, strict=True) for a in group if static[a] is None]
-        )
-    for size, group in zip(tensor.shape, groups, strict=True):
-        _same_count(run, (size,), _of(shape, group))
-    if not groups:
-        _same_count(run, (), shape)
-
-    def element(index: Index) -> Scalar:
-        return tensor.at([linearize(_of(index, group), _of(shape, group), width) for group in groups])
-
-    return conform(run, Shaped(shape, element), op.type)
+    regrouping = Regrouping.expanding(run, op, tensor.shape, sizes)
+    for size, part in zip(tensor.shape, regrouping.parts(), strict=True):
+        _same_count(run, (size,), part)
+    if not regrouping.groups:
+        _same_count(run, (), regrouping.longer)
+    return conform(run, Shaped(regrouping.longer, lambda index: tensor.at(regrouping.joined(index))), op.type)
 
 
 def _same_count(run: Run, old: Index, new: Index) -> None:
@@ -114,7 +57,8 @@ def reshape(run: Run, op: Op, tensor: Shaped, sizes: Shaped) -> Shaped:
     _same_count(run, tensor.shape, shape)
     if shape == tensor.shape:
         return tensor
-    return Shaped(shape, lambda index: tensor.at(_index_at(linearize(index, shape, width), tensor.shape)))
+    flat = Regrouping([tuple(range(tensor.rank))], tensor.shape, width)
+    return Shaped(shape, lambda index: tensor.at(flat.split((linearize(index, shape, width),))))
 
 
 @op("tensor.extract_slice")
@@ -141,7 +85,7 @@ def pad(run: Run, op: Op, *operands: Shaped) -> Shaped:
 
     def element(index: Index) -> list[Value]:
         inner = [part - start for part, start in zip(index, before, strict=True)]
-        inside = in_range(_of(inner, padded), _of(tensor.shape, padded))
+        inside = in_range([inner[axis] for axis in padded], [tensor.shape[axis] for axis in padded])
         return run.branch(
             (inside, lambda: [tensor.at(inner)]), (~inside, lambda: run.region(op.regions[0], list(map(Scalar, index))))
         )
