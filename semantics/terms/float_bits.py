@@ -6,7 +6,7 @@ from foldproof.semantics.terms.term import FALSE, Term, const
 from foldproof.semantics.terms.traverse import rebuild
 
 _NAN_SETTERS = ("any_nan", "fcanonical")
-_CARRIERS = frozenset({*_NAN_SETTERS, "ite", "xor", "and", "or"})
+_CARRIERS = frozenset({*_NAN_SETTERS, "ite", "xor", "and", "or", "fold"})
 _STRIPPED_LIMIT = 50_000
 _stripped: dict[tuple[FloatFormat, Term], Term] = {}
 
@@ -31,6 +31,10 @@ def strip_nan(format: FloatFormat, bits: Term) -> Term:
 
 def _carried(format: FloatFormat, term: Term) -> tuple[Term, ...]:
     """The operands whose NaN bits reach nothing but the term's own NaN bits."""
+    if term.op == "fold":
+        from foldproof.semantics.terms.fold_nans import carried
+
+        return carried(format, term)
     if term.op in _NAN_SETTERS:
         return term.args[:1] if term.data is format else ()
     if term.op == "ite":
