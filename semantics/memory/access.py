@@ -21,7 +21,8 @@ Box = tuple[Sequence[Term], Sequence[Term]]
 def check_alive(run: Run, memref: MemRef) -> None:
     run.ub_if(memref.poison, "the memref is poison")
     for view in memref.views:
-        run.ub_if(view.when & memory_of(run).flag(view.buffer.freed), "the buffer was freed")
+        if (freed := memory_of(run).flag(view.buffer.freed)) is not FALSE:
+            run.ub_if(view.when & freed, "the buffer was freed")
         if view.buffer.use not in (None, True):
             raise Unsupported("bytes that are used both through memref.view and directly")
         view.buffer.use = True
@@ -109,8 +110,9 @@ def _check_index(run: Run, memref: MemRef, index: Index) -> None:
         raise InputError(f"{run.op.name} needs {memref.rank} indices", run.op.span)
     check_alive(run, memref)
     for axis, (position, size) in enumerate(zip(index, memref.shape, strict=True)):
-        run.ub_if(t.uge(position, size), f"index {axis} is out of bounds")
-    _check_cell(run, memref, _first_lane(run, memref, index))
+        if (inside := t.ult(position, size)) is not TRUE:
+            run.ub_if(~inside, f"index {axis} is out of bounds")
+    _check_cell(run, memref, index if memref.inner is None else _first_lane(run, memref, index))
 
 
 def load(run: Run, memref: MemRef, index: Sequence[Term]) -> Scalar | Shaped:
