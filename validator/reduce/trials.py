@@ -72,7 +72,7 @@ def _breakdown(output: str | OptFailed) -> str:
 
 
 def _checked(chunk: Text, output: str, flags: Sequence[str], opt: Opt, options: Options) -> Outcome:
-    (source,) = load([chunk], opt, flags)
+    (source,) = load([chunk], opt, flags, "input")
     entries = plan.by_name(source, read_target(f"{FILE} (after)", output))
     done = {}
     for pair in pairs_in(entries):
