@@ -106,9 +106,9 @@ class Chains:
         if op in ASSOCIATIVE:
             summands = [arg for arg in term.args[-2:] if self._is_summand(arg, first)]
             if summands:
-                added = min(summands, key=lambda arg: (operation(arg) == operation(term), -arg.id))
-                rest = term.args[-1] if term.args[-2] is added else term.args[-2]
-                return rest, [combined(term, self.state, added)]
+                last = min(summands, key=lambda arg: (operation(arg) == operation(term), -arg.id))
+                rest = term.args[-1] if term.args[-2] is last else term.args[-2]
+                return rest, [combined(term, self.state, last)]
         return None
 
     def ungrouped(self, chain: Chain) -> Chain:

@@ -71,7 +71,7 @@ def rearranged(whole: Chain, pieces: Chain, chains: Chains) -> Iterator[Obstacle
 
 def _by_reads(nest: Nest, piece: Nest) -> _Link | None:
     """Points correspond when they read the same elements."""
-    equations = []
+    equations: list[tuple[Term, Term]] = []
     theirs = [read for read in reads(piece.step) if not read.free >> 1]
     for pattern in reads(nest.step):
         moves = [mentions(arg, nest.variables) for arg in pattern.args]
