@@ -10,7 +10,7 @@ from itertools import count
 
 from foldproof.semantics import flows
 from foldproof.semantics import terms as t
-from foldproof.semantics.errors import OutOfBudget, Unsupported
+from foldproof.semantics.errors import OutOfBudget
 from foldproof.semantics.flows import Flow
 from foldproof.semantics.ir.ops import Op, Region
 from foldproof.semantics.run import Dead, Run
@@ -135,10 +135,8 @@ class Unrolling:
     def cut_off(self, run: Run, condition: Term, what: str = "trips") -> None:
         if condition is FALSE:
             return
-        if not self.bound:
+        if not self.bound or run.depth:
             raise TooLong("a loop's trip count is not constant")
-        if run.depth:
-            raise Unsupported("a loop with no constant trip count in a region that runs for each element")
         run.cut_off |= condition
         run.world.loop_bounds[what] = self.bound
 

@@ -64,7 +64,7 @@ def _with_loops(pair: Pair, unrolled: Execution | None) -> Settled:
             settled = None
         if time.monotonic() < part.budget.deadline:
             finished.add(name)
-        if settled and name == "exactly":
+        if name == "exactly" and (settled or name not in finished):
             finished.update(("briefly", "bounded"))
         if settled and (best is None or _is_final(*settled) or _rank(settled[0]) > _rank(best[0])):
             best, pair.tried[case] = settled, (name, _is_final(*settled))
@@ -105,7 +105,7 @@ def _turns(pair: Pair, unrolled: Execution | None, earlier: tuple[str, bool] | N
     if unrolled:
         return [*turns, ("exactly", 0.1), ("induction", 0.1), ("summaries", 0.15), ("exactly", 0.4)]
     turns += [("induction", 0.03), ("briefly", 0.05), ("induction", 0.1), ("summaries", 0.3)]
-    return [*turns, ("induction", 0.25), ("trials", 0.08), ("exactly", 0.3), ("bounded", 0.2)]
+    return [*turns, ("induction", 0.25), ("exactly", 0.3), ("trials", 0.08), ("bounded", 0.2)]
 
 
 def _is_final(result: Result, execution: Execution) -> bool:

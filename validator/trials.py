@@ -52,7 +52,7 @@ def _trials(pair: Pair) -> Iterator[tuple[Model, int]]:
                 yield model, FUEL if sized else 10 * FUEL
     half = 1 << (pair.width - 1)
     for _ in range(EXTREME_TRIALS if sized and not overlapping else 0):
-        yield _inputs(pair, 2, [0, 1, 1, 2, 2 * half - 1, half, half - 1, half >> 1], random), 32
+        yield _inputs(pair, 3, [0, 1, 1, 2, 2 * half - 1, half, half - 1, half >> 1], random), 32
 
 
 def _counts(pair: Pair) -> Iterator[int]:

@@ -41,6 +41,8 @@ class Attempt:
         """The number of plans that each loop of the source has."""
         self.guesses = guesses or Guesses()
         self.names: dict[Hashable, str] = {}
+        self.proved: set[Hashable] = set()
+        """The problems that an earlier execution already settled."""
 
 
 class Cutting(Unrolling):
@@ -101,6 +103,10 @@ class Cutting(Unrolling):
                 rest = rest.when(~partner.entered, rest.values)
         if cut is None:
             raise Unsupported("loops that never run together")
+        if rest and loop.counter and loop.counter.trips.value:
+            return exits + self._in_step(
+                run, loop, self._open(run, self._name(run, loop), loop.counter, rest, None), rest
+            )
         return exits + _end_at(loop, cut, rest, t.const(0, NUMBER_WIDTH))
 
     def _in_phases(self, run: Run, loop: Loop, entry: Flow, plan: Plan) -> Exits:

@@ -25,7 +25,7 @@ class Plan:
     first: int = 0
     tail: int | None = None
     copies: tuple[Cut, ...] = ()
-    """The loop was guarded or unswitched: it goes with whichever of these is entered, and takes no trip if none is."""
+    """The loop was guarded or unswitched: it goes with whichever of these is entered, and does nothing if none is."""
 
 
 def plans(counter: Counter | None, entered: Term, free: Sequence[Cut]) -> list[Plan]:
@@ -43,7 +43,8 @@ def plans(counter: Counter | None, entered: Term, free: Sequence[Cut]) -> list[P
         rank = 0 if same is t.TRUE else 3 if skipped else 1
         if cut.entered is not entered:
             copies = _copies(entered, free[skipped:])
-            ranked.append((rank - 0.5 if len(copies) > 1 else rank + 0.5, Plan(copies=copies)))
+            is_guarded = len(copies) > 1 or len(t.conjuncts(cut.entered)) > len(t.conjuncts(entered))
+            ranked.append((rank - 0.5 if is_guarded else rank + 0.5, Plan(copies=copies)))
         ranked.append((rank, Plan(((cut, 1),))))
     return [plan for _, plan in sorted(ranked, key=lambda pair: pair[0])]
 

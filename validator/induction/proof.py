@@ -97,7 +97,7 @@ def _prove(pair: Pair, attempt: Attempt) -> tuple[Result, Execution] | None:
         if _weaken(pair, attempt, obligations):
             continue
         if obligations.is_hopeless or any(
-            _fails(pair, obligations, each) for each in (*obligations.of_control, obligations.of_refinement)
+            _fails(pair, attempt, obligations, each) for each in (*obligations.of_control, obligations.of_refinement)
         ):
             return None
         problem = obligations.problem(obligations.of_refinement)
@@ -121,7 +121,7 @@ def _weaken(pair: Pair, attempt: Attempt, obligations: Obligations) -> bool:
             assert obligation.tests is not None
             if isinstance(obligation.tests[2], Limit):
                 limits[obligation.point].append(obligation)
-            elif obligation.tests not in failed and _fails(pair, obligations, obligation):
+            elif obligation.tests not in failed and _fails(pair, attempt, obligations, obligation):
                 failed.add(obligation.tests)
                 attempt.guesses.reject(*obligation.tests)
         for obligation in (each for group in limits.values() for each in _failing(pair, obligations, group)):
@@ -148,16 +148,21 @@ def _failing(pair: Pair, obligations: Obligations, group: list[Obligation]) -> I
         goals = [goal for goal in goals if goal not in broken]
 
 
-def _fails(pair: Pair, obligations: Obligations, obligation: Obligation) -> bool:
+def _fails(pair: Pair, attempt: Attempt, obligations: Obligations, obligation: Obligation) -> bool:
     """A guess that is too hard to check is dropped, but only once it has had a fair turn."""
     if obligations.failure(obligation) is FALSE:
         return False
-    budget = pair.budget
+    problem, budget = obligations.problem(obligation), pair.budget
+    key = problem.premise, problem.goal, tuple(problem.hazards), tuple(problem.costly_premises)
+    if key in attempt.proved:
+        return False
     if obligation.tests:
         _, slot, guess = obligation.tests
         share = LONG_SHOT_SHARE if guess == Guess("kept") and isinstance(slot.initial, Shaped) else GUESS_SHARE
         budget = replace(budget, deadline=min(budget.deadline, time.monotonic() + share * pair.options.timeout))
-    answer = search(obligations.problem(obligation), budget)
+    answer = search(problem, budget)
     if answer.status == "unknown" and time.monotonic() >= pair.budget.deadline:
         raise OutOfBudget("out of time")
+    if answer.status == "unsat":
+        attempt.proved.add(key)
     return answer.status != "unsat"
