@@ -3,12 +3,13 @@
 import re
 from collections.abc import Sequence
 
+from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.attributes import ArrayAttr, Attribute, DictAttr
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.lanes import each_index
-from foldproof.semantics.program import Function, Scope
-from foldproof.semantics.run import Run
+from foldproof.semantics.program import FUNCTIONS, Function, Scope
+from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.values import Scalar, Shaped, Value
 
 NOUNDEF, NOALIAS = "llvm.noundef", "llvm.noalias"
@@ -62,6 +63,18 @@ def cross(run: Run, function: Op, which: str, values: Sequence[Value]) -> None:
         for number, value in enumerate(values):
             if NOUNDEF in attributes_of(function, which, number):
                 value.map(check)
+            if NOALIAS in attributes_of(function, which, number) and run.op.name not in FUNCTIONS:
+                _check_unique(run, value, [other for place, other in enumerate(values) if place != number])
+
+
+def _check_unique(run: Run, value: Value, others: Sequence[Value]) -> None:
+    """A call that passes overlapping memrefs has UB only if the callee writes one, which is not followed up."""
+    from foldproof.semantics.memory.access import MemRef, may_overlap
+
+    if isinstance(value, MemRef) and any(isinstance(other, MemRef) and may_overlap(value, other) for other in others):
+        if run.side != SOURCE:
+            raise Unsupported("a call that may pass overlapping memrefs as llvm.noalias")
+        run.doubt_if(t.TRUE, "a call may pass overlapping memrefs as llvm.noalias")
 
 
 def declared_index_width(function: Function) -> int | None:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 HANDLE_WIDTH = 64
 """A value of a type with no meaning here is an opaque handle of this many bits."""
+_NOTES = ("linalg.memoized_indexing_maps", "bufferization.manual_deallocation")
+"""What passes note on ops for their own use."""
 TRACE_LIMIT = 20_000
 
 
@@ -347,6 +349,6 @@ def check_attributes(op: Op) -> None:
     if not op.read.issuperset(op.attributes):
         for name in op.attributes.keys() - op.read:
             dialect, dot, _ = name.partition(".")
-            foreign = name.startswith("__") or (dot and dialect != op.name.partition(".")[0])
+            foreign = name.startswith("__") or name in _NOTES or (dot and dialect != op.name.partition(".")[0])
             if not foreign or name in op.properties:
                 raise Unsupported(f"the attribute {name} on {op.name}")

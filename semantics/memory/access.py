@@ -23,9 +23,7 @@ def check_alive(run: Run, memref: MemRef) -> None:
     for view in memref.views:
         if (freed := memory_of(run).flag(view.buffer.freed)) is not FALSE:
             run.ub_if(view.when & freed, "the buffer was freed")
-        if view.buffer.use not in (None, True):
-            raise Unsupported("bytes that are used both through memref.view and directly")
-        view.buffer.use = True
+        view.buffer.used_as_it_is()
 
 
 def _check_inside(run: Run, memref: MemRef, where: Callable[[Index], Term], shape: Index) -> None:

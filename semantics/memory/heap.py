@@ -66,7 +66,16 @@ class Memory:
         contents = contents or Shaped(shape + self.inner_shape(element), lambda _: uninitialised)
         made_by = run.op.results[0].name if run.op.results else run.op.name
         buffer = self.add(
-            Buffer(f"buffer {len(self.buffers)} ({made_by})", kind, element, shape, layout, contents, private=True)
+            Buffer(
+                f"buffer {len(self.buffers)} ({made_by})",
+                kind,
+                element,
+                shape,
+                layout,
+                contents,
+                private=True,
+                born=run.iteration,
+            )
         )
         if kind == "stack":
             self.stack.append(buffer)

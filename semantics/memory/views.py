@@ -46,6 +46,8 @@ class Buffer:
     use: object = None
     """The `memref.view` that gave these bytes a type, or True once they were used as they are."""
 
+    born: Index = ()
+    """The trip of each loop in which it was allocated."""
     owner: Buffer | None = None
     """The bytes that this buffer gives a type to. It lives as long as they do."""
 
@@ -61,6 +63,11 @@ class Buffer:
     @property
     def escaped(self) -> str:
         return f"escaped {self.name}"
+
+    def used_as_it_is(self) -> None:
+        if self.use not in (None, True):
+            raise Unsupported("bytes that are used both through memref.view and directly")
+        self.use = True
 
     def address(self, position: Sequence[Term]) -> Term:
         assert self.base is not None

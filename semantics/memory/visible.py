@@ -61,6 +61,7 @@ def _handed(memory: Memory, values: Sequence[Value], noun: str) -> list[Seen]:
             continue
         for view in views:
             memory.identity_matters(view.buffer)
+            view.buffer.used_as_it_is()
         contents = memref.through(memory.cells)
         seen.append(Seen(f"{noun} {number}'s buffer", views[0].buffer.element, contents, alive))
         for earlier, other in memrefs[:count]:

@@ -74,7 +74,7 @@ def summarize(run: Run, trips: Term, initial: list[Value], body: Body) -> list[V
     refused = "no summary of", run.op, run.calls, run.depth
     if run.op in run.world.unsummarized or refused in run.world.shared:
         return None
-    changing: set[Hashable] = run.world.shared.setdefault(("changed by", run.op, run.calls), set())
+    changing: set[Hashable] = run.world.shared.setdefault(("changed by", run.op, run.calls, run.depth), set())
     while True:
         restore = _checkpoint(run)
         try:

@@ -115,6 +115,7 @@ def view(run: Run, op: Op, source: MemRef, shift: Value, *sizes: Value) -> MemRe
         bytes_ is None
         or not bytes_.private
         or bytes_.use is not None
+        or bytes_.born != run.iteration
         or bytes_.kind == "global"
         or run.width(type.element) % 8
     ):

@@ -45,6 +45,8 @@ def with_bounds(run: Run, op: Op) -> Value:
     shape = shape_of(run, op.type) if isinstance(op.type, ShapedType) else ()
     if (total := count(shape)) is None or total > MOST_ELEMENTS:
         raise Unsupported(f"test.with_bounds of type {op.type}")
+    if run.side != SOURCE and name not in run.world.hidden:
+        raise Unsupported("a test.with_bounds that only the target has")
     for index in indices(shape):
         run.assume(within(op, element(index).bits))
     value = Shaped(shape, element) if isinstance(op.type, ShapedType) else element(())
