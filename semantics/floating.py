@@ -11,7 +11,7 @@ from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, Type, element_of
 from foldproof.semantics.registry import strict
 from foldproof.semantics.run import SOURCE, Run
-from foldproof.semantics.terms import TRUE, Term, float_bits, floats
+from foldproof.semantics.terms import TRUE, Term, float_bits, floats, subterms, symbols
 from foldproof.semantics.terms.float_formats import F32, FORMATS, NEAREST, FloatFormat, Rounding
 from foldproof.semantics.terms.float_relaxed import REWRITES, ROUNDING, is_exact, relaxed
 from foldproof.semantics.terms.term import make
@@ -109,6 +109,8 @@ class FloatOp:
             if is_relaxed:
                 if all(operand.value is not None for operand in operands):  # No term will be left to show the rounding.
                     self.run.doubt_if(~is_exact(operator, operands, format.width, data), INEXACT)
+                elif self.run.depth and all(map(_may_become_constant, operands)):
+                    self.run.doubt_if(TRUE, INEXACT)
                 return relaxed(operator, operands, format.width, data, self.flags)
         elif operator in ROUNDING and self._must_be_exact(is_relaxed):
             self.run.doubt_if(~is_exact(operator, operands, format.width, data), INEXACT)
@@ -124,6 +126,14 @@ class FloatOp:
         if is_relaxed:
             shared[_SOURCE_IS_RELAXED] = True
         return is_relaxed
+
+
+def _may_become_constant(term: Term) -> bool:
+    """Once the lanes, and the state of a reduction, are filled in."""
+    arms = subterms([term], lambda part: part.op == "ite")
+    picked = {term, *(arm for part in arms if part.op == "ite" for arm in part.args[1:])}
+    inputs = (symbols([arm]) for arm in picked if arm.op != "ite")
+    return any(all(symbol.data.startswith(("lane", "state ")) for symbol in used) for used in inputs)
 
 
 def float_op(*names: str, moves: bool = False, zero_signs: Collection[int] = ()) -> Callable[[F], F]:
