@@ -11,8 +11,10 @@ from foldproof.cli.main import main
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.types import IntType
 from foldproof.validator.loading.opt import Opt
-from foldproof.validator.reduce import harness, retyping
+from foldproof.validator.options import Options
+from foldproof.validator.reduce import harness, retyping, trials
 from foldproof.validator.reduce.edits import edits
+from foldproof.validator.reduce.pipes import piped
 from foldproof.validator.reduce.program import Program, each_alone, text_of
 from foldproof.validator.reduce.search import count_ops, module_of
 from foldproof.validator.result import Counterexample
@@ -119,6 +121,17 @@ def test_invalid_output_is_reduced_and_is_not_called_a_miscompile(reduce):
     assert document["results"][0]["verdict"] == "error"
 
 
+def test_an_edit_to_a_body_that_custom_form_hides_is_not_a_fault():
+    program = opt("""func.func @f(%m: memref<2xi8>, %x: i8) {
+      linalg.copy ins(%m : memref<2xi8>) outs(%m : memref<2xi8>)
+      return
+    }""")
+    edited = program.replace('"linalg.yield"(%arg2)', '"linalg.yield"(%arg1)')
+    assert check_pass(edited, "--canonicalize").verdict == "refuted"
+    found = trials.outcomes([program, edited], ["--canonicalize"], Opt(MLIR_OPT), Options())
+    assert [outcome.status for outcome in found] == ["proved", "rejected"]
+
+
 def test_with_nothing_wrong_there_is_nothing_to_reduce(reduce):
     code, document = reduce(NOISY, "--function", "innocent", "--", "--canonicalize")
     assert (code, document["summary"]["proved"], "reduced" in document) == (0, 1, False)
@@ -161,7 +174,7 @@ SHAPED = """func.func @f(%t: tensor<?x2xi8>, %m: memref<2xf32>, %v: vector<2xi1>
 def test_main_passes_and_prints_shaped_values():
     inputs = {"%t": "2x2 of 7 except [1, 0] = -3", "%m": "[1.0, 0.0]", "%v": "[true, false]"}
     whole = SHAPED + harness.main_for(function(SHAPED), Counterexample("value", 64, inputs, [], []))
-    output, failure = harness.piped(opt(whole, *harness.lowering(whole)), [harness.runner_command(Opt(MLIR_OPT))])
+    output, failure = piped(opt(whole, *harness.lowering(whole)), [harness.runner_command(Opt(MLIR_OPT))])
     assert (" ".join(output.split()), failure) == (f"7 7 -3 7 ( 1, 0 ) {0x3F800000} 0", "")
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from math import prod
@@ -57,7 +56,6 @@ LOWER = (
 )
 """With BUFFERIZE before them for tensors and linalg, these take what foldproof knows down to LLVM, in MLIR 22."""
 MAX_ELEMENTS = 4096
-RUN_SECONDS = 10
 
 
 def main_for(function: Function, found: Counterexample) -> str:
@@ -166,19 +164,3 @@ def runner_command(opt: Opt) -> list[str]:
     libraries = sorted((tool.parent.parent / "lib").glob("libmlir_c_runner_utils.*"))
     library = libraries[0] if libraries else "libmlir_c_runner_utils.so"
     return [Path(runner).name if runner else "mlir-runner", "--entry-point-result=void", f"--shared-libs={library}"]
-
-
-def piped(text: str, commands: Sequence[Sequence[str]]) -> tuple[str, str]:
-    """What comes out when the text goes through each command in turn, and how that ended if it did not end well."""
-    for command in commands:
-        name = Path(command[0]).name
-        try:
-            done = subprocess.run(
-                command, input=text, capture_output=True, encoding="utf-8", errors="replace", timeout=RUN_SECONDS
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            return "", f"{name} {'did not finish' if isinstance(error, subprocess.TimeoutExpired) else 'cannot be run'}"
-        if done.returncode:
-            return "", f"{name} " + (f"died of signal {-done.returncode}" if done.returncode < 0 else "failed")
-        text = done.stdout
-    return text, ""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from foldproof.semantics.ir.compare import same
 from foldproof.validator.checks import check_pair, collect, pairs_in
 from foldproof.validator.loading import flags as opt_flags
 from foldproof.validator.loading.files import Text
@@ -14,6 +15,7 @@ from foldproof.validator.loading.transform import read_target
 from foldproof.validator.loading.units import load
 from foldproof.validator.options import Options
 from foldproof.validator.pairing import plan
+from foldproof.validator.reduce.pipes import piped
 from foldproof.validator.report import worst
 from foldproof.validator.result import Result
 from foldproof.validator.workers.process import internal_error
@@ -51,15 +53,28 @@ def outcomes(programs: Sequence[str], flags: Sequence[str], opt: Opt, options: O
     for number, (chunk, output) in enumerate(zip(chunks, outputs, strict=True)):
         if isinstance(output, OptFailed):
             status = _breakdown(output) if number in valid else "rejected"
-            yield Outcome(status, Result("", "error", output.message, FILE))
+            found = Outcome(status, Result("", "error", output.message, FILE))
         elif options is None:
-            yield Outcome("unknown", Result("", "unknown"))
+            found = Outcome("unknown", Result("", "unknown"))
         else:
-            yield _checked(chunk, output, flags, opt, options)
+            found = _checked(chunk, output, flags, opt, options)
+        if found.status in FAULTS and not _can_be_written(chunk, flags, opt):
+            found = Outcome("rejected", Result("", "error", "no custom form gives this program", FILE))
+        yield found
 
 
 def outcome(program: str, flags: Sequence[str], opt: Opt, options: Options) -> Outcome:
     return next(outcomes([program], flags, opt, options))
+
+
+def _can_be_written(chunk: Text, flags: Sequence[str], opt: Opt) -> bool:
+    """The generic form shows bodies that an op's name implies, as of `linalg.copy`. No pass expects those edited."""
+    if "({" not in chunk.text:
+        return True
+    reading = opt_flags.for_reading(flags)
+    custom, _ = piped(chunk.text, [[opt.path, *reading]])
+    before, after = (read_target(FILE, output).module for output in opt.run([chunk, Text(FILE, custom)], reading))
+    return before is not None and after is not None and same(before, after)
 
 
 def _breakdown(output: str | OptFailed) -> str:

@@ -14,6 +14,7 @@ from foldproof.validator.blame.patterns import PatternSearch
 from foldproof.validator.blame.steps import passes_of
 from foldproof.validator.loading import flags as opt_flags
 from foldproof.validator.reduce import harness, trials
+from foldproof.validator.reduce.pipes import RUN_SECONDS, piped
 from foldproof.validator.reduce.search import Reduction, count_ops, module_of
 from foldproof.validator.reduce.trials import FILE, Outcome
 from foldproof.validator.report import Report
@@ -65,7 +66,7 @@ def write_up(reduction: Reduction, confirm: bool) -> Writeup:
     result = Report([outcome.result]).to_json()["results"][0]
     writeup = Writeup(f"{names} {what} {ops}", outcome.status, flags, count_ops(module), result, {FILE: program})
     tool = Path(opt.path).name
-    version = re.search(r".*version.*", harness.piped("", [[opt.path, "--version"]])[0])
+    version = re.search(r".*version.*", piped("", [[opt.path, "--version"]])[0])
     parts = [
         f"# [mlir] {writeup.title}",
         f"Seen with {tool}" + (f" ({version[0].strip()})" if version else "") + f". In `{FILE}`:",
@@ -73,7 +74,7 @@ def write_up(reduction: Reduction, confirm: bool) -> Writeup:
         _fenced(shlex.join([tool, FILE, *flags]), "sh"),
     ]
     if outcome.pair:
-        parts += ["gives:", _fenced(harness.piped(program, [[opt.path, *flags]])[0], "mlir")]
+        parts += ["gives:", _fenced(piped(program, [[opt.path, *flags]])[0], "mlir")]
         parts += ["## Counterexample", _fenced(plain(result_lines(outcome.result)), "text")]
         parts += ["## Running it", *_running(reduction, outcome, writeup, confirm)]
     else:
@@ -91,9 +92,9 @@ def _as_shown(reduction: Reduction) -> tuple[str, Outcome]:
     """The program with custom syntax for every op, if mlir-opt is needed for that, and its outcome in full."""
     opt, programs = reduction.opt, [reduction.program]
     if reduction.outcome.status != "refuted":
-        reduction = replace(reduction, opt=replace(opt, timeout=min(opt.timeout, harness.RUN_SECONDS)))
+        reduction = replace(reduction, opt=replace(opt, timeout=min(opt.timeout, RUN_SECONDS)))
     if re.search(r'"\w+\.[\w.]+"\(', reduction.program):
-        text = harness.piped(reduction.program, [[opt.path, *opt_flags.for_reading(reduction.flags)]])[0]
+        text = piped(reduction.program, [[opt.path, *opt_flags.for_reading(reduction.flags)]])[0]
         if bare := re.fullmatch(r"(?s)((?:#[^\n]*\n)*)module \{\n(.*)\}\s*", text):
             text = bare[1] + re.sub(r"(?m)^  ", "", bare[2])
         programs.insert(0, text)
@@ -122,7 +123,7 @@ def _running(reduction: Reduction, outcome: Outcome, writeup: Writeup, confirm: 
     if found.kind in ("poison", "ub"):
         yield "The result of the pass is undefined here, so a run may happen to print the right values."
     if confirm:
-        (before, failure), after = (harness.piped(whole, commands) for commands in pipelines)
+        (before, failure), after = (piped(whole, commands) for commands in pipelines)
         if failure or after[1].endswith(("failed", "cannot be run")):
             yield f"It could not be run here: {failure or after[1]}."
         else:
