@@ -14,6 +14,7 @@ import sys
 
 TYPE_CHECKING = False  # Importing `typing` would take as long as the rest of this program's start.
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 MEMORY_LIMIT = 3 << 30
@@ -106,7 +107,7 @@ def serve() -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     sys.path[:] = marshal.load(requests)
-    solvers = {"bitwuzla": bitwuzla, "z3": Z3(), "cvc5": cvc5}
+    solvers: dict[str, Callable[[str, list[str], int], Reply]] = {"bitwuzla": bitwuzla, "z3": Z3(), "cvc5": cvc5}
     while requests.peek(1):
         solver, text, wanted, seconds = marshal.loads(marshal.load(requests))
         signal.alarm(int(seconds) + 3)

@@ -5,14 +5,17 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from heapq import heappop, heappush
+from itertools import combinations
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Term
+from foldproof.semantics.terms.simplify.sums import linear
 from foldproof.semantics.terms.traverse import outside_folds, rebuilt, replaced
 from foldproof.validator.solvers.columns import Columns, evaluate, is_input
 from foldproof.validator.solvers.normalise import goal_and_premises
 
-WINDOWS = (5, 8, 12, 20, 40, 100)
+LEVELS = (0, 1, 2, 4)
+MOST_UNSHARED = 100
 MOST_PREMISES = 100
 MOST_MISSES = 30
 MOST_PASSES = 6
@@ -36,6 +39,23 @@ def _top(root: Term, most: int) -> list[Term]:
     return found
 
 
+def _unshared(a: Term, b: Term, levels: int) -> list[Term]:
+    """Terms come newest first, so all the users of one have been seen when its turn comes."""
+    found: list[Term] = []
+    sides, depth = {a: 1, b: 2}, {a: 0, b: 0}
+    pending = sorted([(-a.id, a), (-b.id, b)])
+    while pending and len(found) < MOST_UNSHARED:
+        _, term = heappop(pending)
+        below = depth[term] + (sides[term] == 3)
+        if term.args and term.op != "fold" and below <= levels:
+            found.append(term)
+            for arg in term.args:
+                if arg not in sides:
+                    heappush(pending, (-arg.id, arg))
+                sides[arg], depth[arg] = sides.get(arg, 0) | sides[term], min(depth.get(arg, below), below)
+    return found
+
+
 class Windows:
     """Small parts of a formula. If a part has no model, neither has the whole."""
 
@@ -47,18 +67,27 @@ class Windows:
                 self._about[subject].append((premise, top))
 
     def around(self, goal: Term, size: int) -> Term:
-        """The top of a goal, with the premises that speak of it. The terms below become variables."""
-        inside = _top(goal, size)
+        """The top of a goal, with the premises that speak of it."""
+        (goal,), premises = self._cut([goal], _top(goal, size))
+        return premises & goal
+
+    def apart(self, a: Term, b: Term, levels: int) -> Term:
+        """That two terms differ, given what they do not share and so many levels of what they do."""
+        (a, b), premises = self._cut([a, b], _unshared(a, b, levels))
+        return premises & t.ne(a, b)
+
+    def _cut(self, roots: list[Term], inside: list[Term]) -> tuple[list[Term], Term]:
+        """The terms below those inside become variables."""
         touched = dict.fromkeys(arg for term in inside for arg in term.args)
         premises = dict(about for term in touched for about in self._about.get(term, ())[:MOST_PREMISES])
         chosen = sorted(premises, key=lambda p: sum(a not in touched for term in premises[p] for a in term.args))
-        chosen = chosen[: min(2 * size, MOST_PREMISES)]
+        chosen = chosen[: min(2 * len(inside), MOST_PREMISES)]
         opened = {*inside, *(term for premise in chosen for term in premises[premise])}
         done: dict[Term, Term] = {}
-        for term in t.subterms([goal, *chosen], opened.__contains__):
+        for term in t.subterms([*roots, *chosen], opened.__contains__):
             cut = term.args and term not in opened
             done[term] = t.symbol(f"cut {len(done)}", term.width) if cut else rebuilt(term, done)
-        return t.all_of(done[term] for term in (goal, *chosen))
+        return [done[root] for root in roots], t.all_of(done[premise] for premise in chosen)
 
 
 def merge_equal_values(formula: Term, decide: Decider, deadline: float) -> Term:
@@ -70,7 +99,7 @@ def merge_equal_values(formula: Term, decide: Decider, deadline: float) -> Term:
         before = formula
         for merge in (_Merger.merge_first_change, _Merger.merge_twins):
             merger = _Merger(formula, decide, deadline)
-            if _equations(merger.goal) and time.monotonic() < deadline:
+            if merger.goal.value is None and time.monotonic() < deadline:
                 formula = merge(merger)
         if formula is before:
             break
@@ -83,6 +112,17 @@ def _equations(goal: Term) -> list[Term]:
     return [term for term in skeleton if term.op == "eq" and all(arg.value is None for arg in term.args)]
 
 
+def _summands(equation: Term) -> list[Term]:
+    """What an equation compares, the oldest first. Cancelling may have moved summands from one side to the other."""
+    atoms = {atom for side in equation.args for atom in linear(side)[0] if atom.args}
+    return sorted(atoms, key=lambda atom: atom.id)
+
+
+def _older_side(equation: Term, columns: Columns) -> list[Term]:
+    atoms = _summands(equation)
+    return atoms[:1] + [a for a, b in combinations(atoms, 2) if columns.get(a) == columns.get(b)]
+
+
 class _Merger:
     def __init__(self, formula: Term, decide: Decider, deadline: float) -> None:
         self._formula = formula
@@ -91,10 +131,10 @@ class _Merger:
         self._decide, self._deadline = decide, deadline
         self._misses: set[tuple[Term, Term]] = set()
 
-    def _proved_equal(self, a: Term, b: Term, sizes: Sequence[int] = WINDOWS) -> bool:
-        if len(self._misses) > MOST_MISSES or (a, b) in self._misses or time.monotonic() > self._deadline:
+    def _proved_equal(self, a: Term, b: Term, depths: Sequence[int] = LEVELS) -> bool:
+        if a is b or len(self._misses) > MOST_MISSES or (a, b) in self._misses or time.monotonic() > self._deadline:
             return False
-        parts = (window.around(t.ne(a, b), size) for size in sizes for window in self._windows)
+        parts = (window.apart(a, b, levels) for levels in depths for window in self._windows)
         if next((status for status in map(self._decide, parts) if status != "sat"), None) == "unsat":
             return True
         self._misses.add((a, b))
@@ -102,11 +142,11 @@ class _Merger:
 
     def merge_twins(self) -> Term:
         """Twins agree on some random rows. If those rows are all alike, that says too little."""
-        older = [min(term.args, key=lambda arg: arg.id) for term in _equations(self.goal)]
-        base = dict.fromkeys(outside_folds([*self._premises, *older]))
         columns = _sample(outside_folds([self.goal, *self._premises]))
+        older = [term for equation in _equations(self.goal) for term in _older_side(equation, columns)]
+        base = dict.fromkeys(outside_folds([*self._premises, *older]))
         alike: dict[Hashable, list[Term]] = defaultdict(list)
-        for term in base:
+        for term in filter(columns.__contains__, base):
             alike[term.width, *columns[term]].append(term)
         done: dict[Term, Term] = {}
         for term in outside_folds([self.goal]):
@@ -119,14 +159,15 @@ class _Merger:
 
     def merge_first_change(self) -> Term:
         """A division may cancel only under premises that random rows seldom meet. Try the first on each side."""
-        left, right = (set(outside_folds([side])) for side in _equations(self.goal)[-1].args)
+        compared = [side for equation in _equations(self.goal)[-1:] for side in _summands(equation)]
+        left, right = set(outside_folds(compared[:1])), set(outside_folds(compared[-1:]))
         ours, theirs = (
             sorted(filter(_divides, only), key=lambda term: term.id)[:2] for only in (left - right, right - left)
         )
         for term in [*ours, *theirs]:
             near = [arg for part in _top(term, 4) for arg in part.args]
             for other in dict.fromkeys([*near, t.const(0, term.width), *(ours if term in theirs else ())]):
-                if other.width == term.width and self._proved_equal(term, other, WINDOWS[:2]):
+                if other.width == term.width and self._proved_equal(term, other, LEVELS[:2]):
                     return replaced(self._formula, {term: other}) & t.eq(term, other)
         return self._formula
 

@@ -44,6 +44,7 @@ class Integers(Rung):
 class Lemmas(Integers):
     """Linear arithmetic, with lemmas about products added until no false model is left."""
 
+    share = 2.0
     _linear: Linearisation | None = None
 
     def _solve(self, script: IntegerScript, seconds: float) -> Answer | None:

@@ -28,7 +28,7 @@ __all__ = ["Answer", "Budget", "decide", "in_turns"]
 MOST_SPLITS = 3
 LARGE = 100
 """Past this many terms, a formula is cut where its sides agree."""
-WINDOW_SECONDS = 0.5
+WINDOW_SECONDS = 1.0
 INDEX_SECONDS = 1.0
 MOST_INTEGER_TERMS = 3000
 MOST_LEMMA_TERMS = 500
@@ -54,8 +54,14 @@ def _fits_integers(terms: list[Term]) -> bool:
 
 def _is_about_indices(terms: list[Term]) -> bool:
     """Whether the formula holds elements of shaped values or of memory, and a fair amount of index arithmetic."""
-    orders = sum(term.op in ("ult", "slt") or is_hard_arithmetic(term) for term in terms)
-    return orders >= 8 and any(term.op in ("apply", "fold") for term in terms) and _fits_integers(terms)
+    data: set[Term] = set()
+    orders = 0
+    for term in terms:
+        if term.op in ("apply", "fold") or not data.isdisjoint(term.args):
+            data.add(term)
+        else:
+            orders += term.op in ("ult", "slt") or is_hard_arithmetic(term)
+    return bool(data) and orders >= 8 and _fits_integers(terms)
 
 
 def _as_indices(formula: Term, budget: Budget) -> Answer | None:
@@ -163,9 +169,9 @@ def _rungs(case: Term, budget: Budget, *, cut: bool = False, split: bool = False
     if (arithmetic or indexed or not about_floats) and _fits_integers(terms):
         from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
 
-        yield Integers(case, budget)
-        if arithmetic and len(terms) <= MOST_LEMMA_TERMS:
+        if len(terms) <= MOST_LEMMA_TERMS and any(is_hard_arithmetic(x) and x.args[1].value is None for x in terms):
             yield Lemmas(case, budget)
+        yield Integers(case, budget)
     if split and len(terms) <= MOST_LEMMA_TERMS and (conditions := _conditions_to_split(terms)):
         yield _Split(case, budget, conditions)
 

@@ -1,5 +1,6 @@
 """Simplifications that need the whole formula. Each gives a formula with the same models."""
 
+from collections import deque
 from math import log2
 
 from foldproof.semantics import terms as t
@@ -116,23 +117,22 @@ def normalise(formula: Term) -> Term:
 
 def cases(formula: Term) -> list[Term]:
     """Normalised formulas, one of which holds exactly when this one does: a case for each way to fail."""
+    formula = normalise(formula)
     most = max(2, min(MOST_CASES, MOST_WORK // len(outside_folds([formula]))))
-    found, pending = [], [formula]
+    found, pending = [], deque([(TRUE, formula)])
     while pending:
-        case = normalise(pending.pop())
-        if case is FALSE:
-            continue
-        goal, facts = goal_and_premises(case)
+        given, part = pending.popleft()
+        goal, premises = goal_and_premises(part)
         ways = t.disjuncts(goal)
         if not 1 < len(ways) <= most:
-            found.append(case)
+            found.append(given & part)
             continue
         most -= len(ways) - 1
-        rest = t.all_of(facts)
+        given &= t.all_of(premises)
         for way in sorted(ways, key=_weights(ways).__getitem__):
-            pending.append(rest & way)
-            rest &= ~way
-    return found[::-1]
+            pending.append((given, way))
+            given &= ~way
+    return [case for case in (map(normalise, found) if len(found) > 1 else found) if case is not FALSE]
 
 
 def goal_and_premises(formula: Term) -> tuple[Term, list[Term]]:
