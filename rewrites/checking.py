@@ -9,6 +9,7 @@ from dataclasses import replace
 from itertools import islice, product
 
 from foldproof.rewrites import programs
+from foldproof.rewrites.cases import validate_instance
 from foldproof.rewrites.instances import Instance, families
 from foldproof.rewrites.rule import Rule
 from foldproof.rewrites.typecheck import Typing, infer_types
@@ -56,7 +57,7 @@ def check_instance(rule: Rule, instance: Instance, options: Options, hint: Count
             result.counterexample.types = instance.describe()
         if result.verdict != "proved":
             return result
-    result = validate(*programs.rewrite(rule, instance), replace(options, timeout=deadline - time.monotonic()), hint)
+    result = validate_instance(rule, instance, replace(options, timeout=deadline - time.monotonic()), hint)
     if found := result.counterexample:
         found.types = instance.describe()
         with suppress(programs.Inapplicable):
@@ -65,10 +66,13 @@ def check_instance(rule: Rule, instance: Instance, options: Options, hint: Count
     return result
 
 
+def literals_of(rule: Rule) -> set[int]:
+    return {abs(part.integer or 0) for expr in rule.expressions() for part in expr.walk()}
+
+
 def sizes_for(rule: Rule) -> set[int]:
     """A rule may behave otherwise at a width that it names, or at which one of its literals starts to fit."""
-    literals = {abs(part.integer or 0) for expr in rule.expressions() for part in expr.walk()}
-    near = {size + step for literal in literals for size in (literal, literal.bit_length()) for step in (-1, 0, 1)}
+    near = {size + step for each in literals_of(rule) for size in (each, each.bit_length()) for step in (-1, 0, 1)}
     return {*WIDTHS, *(size for size in near if 0 < size <= MAX_WIDTH // 8)}
 
 

@@ -74,8 +74,18 @@ _SYMBOLS = {
     ">=": "sge",
 }
 FUNCTIONS |= {symbol: FUNCTIONS[name] for symbol, name in _SYMBOLS.items()}
+SYNONYMS = {
+    other: name
+    for name, *others in map(
+        str.split,
+        ["is_power_of_two is_power_of_2 is_pow2 isPowerOf2", " log2 logBase2", " width bitwidth", "\n        ctpop popcount", " ctlz clz countl_zero countLeadingZeros", " cttz ctz countr_zero countTrailingZeros", "\n        udiv divui", " sdiv divsi", " urem remui", " srem remsi", " floordiv floordivsi", " ceildiv ceildivsi", "\n        smin minsi", " smax maxsi", " umin minui", " umax maxui", " shl shli", " lshr shrui", " ashr shrsi"],
+    )
+    for other in others
+}
+"""What arith and APInt call the same functions."""
 
-FLOAT_OPS = {"+": "arith.addf", "-": "arith.subf", "*": "arith.mulf", "/": "arith.divf", "neg": "arith.negf"}
+FLOAT_OPS = {"+": "arith.addf", "-": "arith.subf", "*": "arith.mulf", "/": "arith.divf"}
+FLOAT_OPS |= {"neg": "arith.negf", "abs": "math.absf"}
 FLOAT_PREDICATES = {"==": 1, ">": 2, ">=": 3, "<": 4, "<=": 5, "!=": 13}
 """As arith.cmpf numbers them. Only `!=` holds of a NaN."""
 EXACT = {"<": "ult", "<=": "ule", ">": "ugt", ">=": "uge", "==": "eq", "!=": "ne"}
@@ -86,14 +96,14 @@ INTEGERS: dict[str, Callable[[int], Term]] = {"signed_min": t.signed_min, "signe
 
 def is_count(expr: Expr) -> bool:
     """Whether an expression is arithmetic on widths and integer literals alone."""
-    if expr.head in ("+", "-", "*", "neg"):
+    if expr.head in ("+", "-", "*", "/", "srem", "neg", "log2") and expr.args:
         return all(map(is_count, expr.args))
     return expr.head == "width" or (expr.integer is not None and expr.type is None)
 
 
 def counts_of(expr: Expr) -> list[Expr]:
-    """The operands of a comparison that are plain numbers, and are not wrapped to any type."""
-    counts = [arg for arg in expr.args if is_count(arg)] if expr.head in EXACT else []
+    """The operands of a test that are plain numbers, and are not wrapped to any type."""
+    counts = [arg for arg in expr.args if is_count(arg)] if expr.head in (*EXACT, "is_power_of_two") else []
     has_width = any(part.head == "width" for arg in counts for part in arg.walk())
     return counts if len(counts) == 2 or has_width else []
 
@@ -161,7 +171,7 @@ class Compiler:
         head, type = expr.head, self.types[expr]
         if expr.is_constant:
             return self.constants[head]
-        if not expr.args:
+        if not expr.args or head in INTEGERS:
             return poison(self.width(expr)) if head == "poison" else Scalar(self.literal(expr))
         if head == "is_index":
             return Scalar(t.const(self.types[expr.args[0]] == INDEX, 1))
@@ -211,7 +221,7 @@ class Compiler:
             return function.compute(bits[0], self.width(expr))
         if function.divides:
             self.run.ub_if(t.eq(bits[1], 0), f"the compiler divides by zero in {expr}")
-        if len(counts := counts_of(expr)) == 1:
+        if len(counts := counts_of(expr)) == 1 < len(bits):
             return self.compare_with_count(expr, counts[0], bits)
         return function.compute(*bits)
 

@@ -20,6 +20,7 @@ from foldproof.semantics.ir.attributes import (
     TypeAttr,
     UnitAttr,
 )
+from foldproof.semantics.ir.numbers import width_of
 from foldproof.semantics.ir.ops import SSA, Block, Op, Region
 from foldproof.semantics.ir.printer import print_op
 from foldproof.semantics.ir.types import I1, FloatType, FunctionType, Type
@@ -44,9 +45,15 @@ class Inapplicable(Exception):
         """Whether that is because it divides by zero."""
 
 
-def rewrite(rule: Rule, instance: Instance) -> Programs:
-    """Symbolic constants are arguments that are never poison, and the source assumes the precondition."""
+def rewrite(rule: Rule, instance: Instance, pinned: Constants | None = None) -> Programs:
+    """Symbolic constants are arguments that are never poison, and the source assumes the precondition.
+
+    A pinned constant has its value in place of each use of its argument.
+    """
     source, target = _Builder(rule, instance), _Builder(rule, instance)
+    for name, bits in (pinned or {}).items():
+        source.pin(name, bits)
+        target.pin(name, bits)
     source.assume()
     return source.source(rule.name), target.target(rule.name)
 
@@ -106,6 +113,11 @@ class _Builder:
         }
         self.arguments = list(self.values.values())
         self.computed: dict[Attribute | None, SSA] = {}
+
+    def pin(self, name: str, bits: int) -> None:
+        value = self.values[name] = SSA(name, self.values[name].type)
+        attribute = _attribute(t.const(bits, width_of(value.type)), value.type)
+        self.ops.append(Op("arith.constant", [], [value], {"value": attribute}))
 
     def assume(self) -> None:
         if self.rule.when:

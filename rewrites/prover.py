@@ -8,13 +8,15 @@ from dataclasses import replace
 from itertools import islice
 
 from foldproof.rewrites import programs
-from foldproof.rewrites.checking import applicable, check_instance, sizes_for
+from foldproof.rewrites.checking import applicable, check_instance, literals_of, sizes_for
 from foldproof.rewrites.constants import commutes_with_truncation
 from foldproof.rewrites.evidence import Evidence, conclude
 from foldproof.rewrites.instances import Instance, families
 from foldproof.rewrites.rule import Rule
 from foldproof.rewrites.typecheck import infer_types
 from foldproof.rewrites.widths import provers
+from foldproof.rewrites.widths.open_terms import count
+from foldproof.semantics import terms as t
 from foldproof.semantics.errors import OutOfBudget, Unsupported
 from foldproof.semantics.ir.limits import MAX_WIDTH
 from foldproof.validator.options import Options
@@ -23,6 +25,7 @@ from foldproof.validator.result import Result
 STEPS = ((3, provers.by_bits), (5, provers.by_arithmetic), (8, provers.by_more_bits))
 """Each prover, and how many members of a family, the narrowest first, are checked before it is tried."""
 MOST_MEMBERS = 60
+HIGHEST_FLOOR = 65
 _BUILT_IN = ("arith", "index", "math", "ub", "llvm", "spirv")
 
 
@@ -83,20 +86,33 @@ class _Search:
         evidence.results.append((member, result))
         return result
 
-    def generalise(self, evidence: Evidence, prover: provers.Prover) -> None:
+    def generalise(self, evidence: Evidence, prover: provers.Prover, floor: int = 0) -> None:
+        """The members that are no wider than the floor must have been checked."""
         deadline, family = time.monotonic() + self.left() / 2, evidence.family
         try:
             pairs = filter(None, (programs.compile_time(self.rule, family), programs.rewrite(self.rule, family)))
             questions = [each for pair in pairs for each in provers.questions(pair, family, self.options)]
-            answers = [prover.decide(question.fails, deadline, self.options) for question in questions]
+            above = t.all_of(t.sgt(count(width), floor) for width in family.open if floor)
+            answers = [prover.decide(question.fails & above, deadline, self.options) for question in questions]
         except (Unsupported, OutOfBudget):
             return
         if doubts := [widths for widths in answers if widths is not None]:
             for widths in sorted(doubts, key=lambda widths: sum(widths.values())):
                 self.try_widths(evidence, widths)
+            if prover is provers.by_arithmetic and not floor and len(family.open) == 1:
+                self.generalise_above_literals(evidence, max(max(widths.values(), default=0) for widths in doubts))
         else:
             assumptions = [text for question in questions for text in question.assumptions]
             evidence.proof = Result("", "proved", method=prover.name, assumptions=assumptions)
+
+    def generalise_above_literals(self, evidence: Evidence, doubted: int) -> None:
+        """The lemmas know little of a literal that wraps. So check the widths where one does, and prove the rest."""
+        floor = max((literal.bit_length() + 1 for literal in literals_of(self.rule)), default=1)
+        if doubted <= floor <= HIGHEST_FLOOR:
+            for width in range(1, floor + 1):
+                self.try_widths(evidence, {evidence.family.open[0]: width})
+            if all(result.verdict in ("proved", "vacuous") for _, result in evidence.results):
+                self.generalise(evidence, provers.by_arithmetic, floor)
 
     def try_widths(self, evidence: Evidence, widths: dict[int, int]) -> None:
         """A prover's word that a formula may hold is worth nothing until those very types are checked."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
@@ -223,7 +224,8 @@ class _Inference:
         if head == "poison":
             return Variable(_ANY)
         if not expr.is_number and head not in ("nan", "inf"):
-            raise InputError(f"unknown name {head}: values start with %, and symbolic constants with C", expr.span)
+            hint = f"values start with %, symbolic constants with C, and the limits are {' and '.join(INTEGERS)}"
+            raise InputError(f"unknown name {head}: {hint}", expr.span)
         floats = tuple(type for type in FLOATS if isinstance(type, FloatType) and float_bits(head, type) is not None)
         return Variable(floats if expr.integer is None else _INTEGER + floats)
 
@@ -232,8 +234,11 @@ class _Inference:
         if head in ("width", "is_index"):
             self.subject(expr)
             return Variable(_INTEGER if head == "width" else (I1,))
+        if head in INTEGERS:
+            return self.sized(args)
         if head in FUNCTIONS and FUNCTIONS[head].shape == "resize":
-            return self.resize(expr)
+            self.restrict(self.expression(args[0]), _INTEGER, args[0])
+            return self.sized(args[1:])
         operands = [self.expression(arg) for arg in args]
         if "." in head:
             return self.apply(signature_for(head, len(args), 1, expr.span), args, operands, expr.span)[0]
@@ -244,10 +249,10 @@ class _Inference:
                 self.unify(operands[1], operands[2], args[2])
             return operands[-1]
         if head not in FUNCTIONS:
-            close = get_close_matches(head, [*FUNCTIONS, "width", "is_index"], 1)
-            raise InputError(
-                f"unknown function {head}" + "".join(f"; did you mean {name}?" for name in close), expr.span
-            )
+            known = [*filter(str.isidentifier, FUNCTIONS), "width", "is_index"]
+            close = " or ".join(get_close_matches(head, known, 2))
+            hint = f"did you mean {close}?" if close else f"there are {', '.join(sorted(known))}"
+            raise InputError(f"unknown function {head}; {hint}", expr.span)
         function = FUNCTIONS[head]
         if len(args) != function.arity:
             raise InputError(
@@ -271,9 +276,8 @@ class _Inference:
         self.deferred.append(expr)  # The source may name it further down.
         return self.note(expr, Variable(_ANY))
 
-    def resize(self, expr: Expr) -> Variable:
-        value, *sizes = expr.args
-        self.restrict(self.expression(value), _INTEGER, value)
+    def sized(self, sizes: Sequence[Expr]) -> Variable:
+        """The type that a function's last operand names, as `32`, `i32` or `width(%x)`."""
         if not sizes:
             return Variable(_INTEGER)
         size = sizes[0]
@@ -281,9 +285,10 @@ class _Inference:
             variable = self.subject(size)
             self.restrict(variable, _INTEGER, size.args[0])
             return variable
-        if len(sizes) > 1 or not 0 < (size.integer or 0) <= MAX_WIDTH:
+        bits = Expr(size.head[1:]).integer if re.fullmatch(r"i[0-9]{1,9}", size.head) else size.integer
+        if len(sizes) > 1 or not bits or not 0 < bits <= MAX_WIDTH:
             raise InputError(f"expected a width from 1 to {MAX_WIDTH}, or width(…)", size.span)
-        type = IntType(size.integer or 0)
+        type = IntType(bits)
         return Variable((type, INDEX) if type == STORED_INDEX else (type,))
 
     def annotate(self, variable: Variable, type: TypeName | None, expr: Expr) -> None:

@@ -26,23 +26,24 @@ signature: "(" [types] ")" "->" (types | "(" types ")")
 ?either: both | either OR both -> binary
 ?both: negated | both AND negated -> binary
 ?negated: compared | NOT negated -> unary
-?compared: union | union COMPARE union -> binary
+?compared: union | union ((COMPARE | UNSIGNED) union)+ -> comparisons
 ?union: toggled | union BAR toggled -> binary
 ?toggled: masked | toggled CARET masked -> binary
 ?masked: shifted | masked AMPERSAND shifted -> binary
 ?shifted: sum | shifted SHIFT sum -> binary
 ?sum: term | sum (PLUS | MINUS) term -> binary
-?term: factor | term (STAR | SLASH) factor -> binary
+?term: factor | term (STAR | SLASH | PERCENT) factor -> binary
 ?factor: atom | (MINUS | TILDE) factor -> unary
 ?atom: "(" typed ")"
      | (VALUE | NUMBER | NAME) -> leaf
      | (NAME | CALLED_OP) "(" typed ("," typed)* ")" -> call
 
-OR.3: /or\b/
-AND.3: /and\b/
-NOT.3: /not\b/
+OR.3: /or\b|\|\|/
+AND.3: /and\b|&&/
+NOT.3: /not\b|!(?!=)/
 SHIFT.2: "<<" | ">>"
 COMPARE: "==" | "!=" | "<=" | ">=" | "<" | ">"
+UNSIGNED.5: /u[<>]=?/
 BAR: "|"
 CARET: "^"
 AMPERSAND: "&"
@@ -50,9 +51,10 @@ PLUS: "+"
 MINUS: "-"
 STAR: "*"
 SLASH: "/"
+PERCENT.1: /%(?=[ (])/
 TILDE: "~"
 VALUE: /%[\w$.-]+(#[0-9]+)?/
-NUMBER: /0x[0-9a-fA-F]{1,1000}|[0-9]{1,1000}(\.[0-9]*)?([eE][-+]?[0-9]+)?/
+NUMBER: /0x[0-9a-fA-F]{1,1000}|0b[01]{1,1000}|[0-9]{1,1000}(\.[0-9]*)?([eE][-+]?[0-9]+)?/
 CALLED_OP.6: /[a-z_]\w*(\.\w+)+(?=\()/
 OP.5: /[a-z_]\w*(\.\w+)+/
 QUOTED_OP: /"[\w.]+"/

@@ -16,6 +16,7 @@ LONGEST_LINE = 10_000
 LONGEST_RULE = 1000
 MOST_CASES = 1000
 
+_JOINERS = ("and", "or", "&&", "||")
 _FOR = re.compile(r"\s*for\s+([A-Z]\w*(?:\s*,\s*[A-Z]\w*)*)\s+in\s+(\S.*)")
 
 
@@ -40,7 +41,7 @@ class RuleText:
 def keyword_of(line: Span) -> tuple[str, str]:
     """The first word of a line, and the rest."""
     word, rest = re.split(r"(?<=\w)\b|$", line.text.strip(), maxsplit=1)
-    return word, rest.strip()
+    return word, rest.removeprefix(":").strip()
 
 
 def list_rules(text: Text) -> Iterator[RuleText]:
@@ -51,16 +52,26 @@ def list_rules(text: Text) -> Iterator[RuleText]:
             line = Span(text.file, number, len(code) - len(code.lstrip()) + 1, code)
             if keyword_of(line)[0] == "rule":
                 groups.append([])
+            elif groups[-1] and _continues(above := groups[-1][-1], line):
+                line = replace(groups[-1].pop(), text=f"{above.text} {code.lstrip()}")
             groups[-1].append(line)
     shared = [line for line in groups[0] if keyword_of(line)[0] == "pass"]
     if stray := next((line for line in groups[0] if line not in shared), None):
         yield RuleText("", stray, error=InputError("expected `rule NAME`", stray))
     for first, *lines in groups[1:]:
-        rule = RuleText(keyword_of(first)[1][:200], first, (*shared, *lines))
+        rule = RuleText(keyword_of(first)[1].removesuffix(":")[:200], first, (*shared, *lines))
         try:
             yield from _cases(rule)
         except InputError as error:
             yield replace(rule, error=error)
+
+
+def _continues(above: Span, line: Span) -> bool:
+    """A condition may be broken inside parentheses, or on either side of `and` and `or`."""
+    if len(above.text) > LONGEST_LINE or keyword_of(above)[0] not in ("when", "define"):
+        return False
+    broken = above.text.split()[-1] in _JOINERS or line.text.split()[0] in _JOINERS
+    return broken or (above.text.count("(") > above.text.count(")") and not line.text.lstrip().startswith("%"))
 
 
 def _cases(rule: RuleText) -> list[RuleText]:

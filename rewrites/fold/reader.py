@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 from lark import Token
 from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 
+from foldproof.rewrites.constants import SYNONYMS
 from foldproof.rewrites.fold.grammar import parse
 from foldproof.rewrites.fold.listing import RuleText, keyword_of
 from foldproof.rewrites.operations import Word, annotated, operation, type_name
@@ -20,6 +23,7 @@ from foldproof.semantics.ir.attributes import DictAttr
 from foldproof.semantics.ir.reader import read_attribute
 
 MOST_RESULTS = 16
+_SPELLINGS = {"&&": "and", "||": "or", "!": "not", "%": "srem", "u<": "ult", "u<=": "ule", "u>": "ugt", "u>=": "uge"}
 
 
 def read_rule(text: RuleText) -> Rule:
@@ -32,7 +36,7 @@ def read_rule(text: RuleText) -> Rule:
         word, rest = keyword_of(line)
         if word == "=>" and len(sides) == 1:
             sides.append([])
-        elif word.startswith("=>"):
+        elif "=>" in line.text and word not in ("models", "pass"):
             raise InputError("a rule has one `=>`, on a line of its own", line)
         elif word == "when":
             conditions.append(reader.read(line, "when"))
@@ -51,8 +55,12 @@ def read_rule(text: RuleText) -> Rule:
     if len(sides) == 1 or not all(sides):
         raise InputError("a rule needs a source, then `=>` on a line of its own, then a target", text.span)
     rule.source, rule.target = map(tuple, sides)
-    rule.when = reduce(lambda a, b: Expr("and", (a, b), b.span), conditions) if conditions else None
+    rule.when = _all_of(conditions) if conditions else None
     return rule
+
+
+def _all_of(conditions: Iterable[Expr]) -> Expr:
+    return reduce(lambda a, b: Expr("and", (a, b), b.span), conditions)
 
 
 def _flags(text: str, line: Span) -> tuple[str, ...]:
@@ -129,22 +137,27 @@ class _LineReader(Transformer_NonRecursive[Token, Any]):
         return annotated(expr, type_name(type, self.at(type)), self.at(type))
 
     def leaf(self, token: Token) -> Expr:
-        return Expr(str(token), (), self.at(token))
+        return Expr(str(int(token, 2) if token.startswith("0b") else token), (), self.at(token))
 
     def unary(self, symbol: Token, operand: Expr) -> Expr:
         if symbol == "-" and operand.is_number and operand.head[0] != "-":
             return replace(operand, head=f"-{operand.head}", span=self.at(symbol))
-        return Expr("neg" if symbol == "-" else str(symbol), (operand,), self.at(symbol))
+        return Expr("neg" if symbol == "-" else _SPELLINGS.get(symbol, str(symbol)), (operand,), self.at(symbol))
 
     def binary(self, left: Expr, symbol: Token, right: Expr) -> Expr:
-        return Expr(str(symbol), (left, right), self.at(symbol))
+        return Expr(_SPELLINGS.get(symbol, str(symbol)), (left, right), self.at(symbol))
+
+    def comparisons(self, *parts: Any) -> Expr:
+        """`A < B < C` is `A < B and B < C`."""
+        links = zip(pairwise(parts[::2]), parts[1::2], strict=True)
+        return _all_of(self.binary(left.substitute({}), symbol, right) for (left, right), symbol in links)
 
     def conditional(self, then: Expr, condition: Expr, otherwise: Expr) -> Expr:
         return Expr("if", (condition, then, otherwise), condition.span)
 
     def call(self, name: Token, *args: Expr) -> Expr:
         if name not in self.definitions:
-            return Expr(str(name), args, self.at(name))
+            return Expr(SYNONYMS.get(name, str(name)), args, self.at(name))
         parameters, body = self.definitions[name]
         if len(args) != len(parameters):
             raise InputError(f"{name} takes {len(parameters)} operands, not {len(args)}", self.at(name))

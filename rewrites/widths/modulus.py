@@ -20,6 +20,13 @@ SHIFTS = ("shl", "lshr", "ashr")
 BIT_COUNTS = ("ctlz", "cttz", "ctpop")
 
 
+def _step(term: Term, base: Term) -> int | None:
+    """The literal that a term adds to another, if that is what it does."""
+    if term.op in ("add", "sub") and term.args[0] is base and (amount := number(term.args[1])) is not None:
+        return amount if term.op == "add" else -amount
+    return None
+
+
 class ModulusScript(IntegerScript):
     def __init__(self, formula: Term) -> None:
         self.sizes: dict[int, Poly] = {}
@@ -126,6 +133,11 @@ class ModulusScript(IntegerScript):
         self.tie(both, ("and", a.width), [y, x])
         self.require(self.equal(both, x), given=self.equal(x, y))
         self._masks += [(both, x, y, a.width), (both, y, x, a.width)]
+        for kept, other in ((a, b), (b, a)):
+            if _step(other, kept) == -1 or _step(kept, other) == 1:
+                self.require(f"(= {self.equal(both, 0)} {self.at_most(self.counts(kept)['ctpop'], 1)})")
+            elif other.op == "sub" and number(other.args[0]) == 0 and other.args[1] is kept:
+                self.require(f"(= {self.equal(both, self.value(kept))} {self.at_most(self.counts(kept)['ctpop'], 1)})")
         return self.fitting(both, a.width, False)
 
     def _relate_masks(self) -> None:

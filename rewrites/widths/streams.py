@@ -15,6 +15,7 @@ TESTS = frozenset({"eq", "ult", "slt", "uadd_overflow", "sadd_overflow", "ssub_o
 LONGEST_SHIFT = 8
 """Shifting by n bits takes 2^n states."""
 LARGEST_THRESHOLD = 5000
+_POWERS: dict[int | None, int] = {1 << bits: bits for bits in range(1, LONGEST_SHIFT + 1)}
 
 
 def is_condition(term: Term) -> bool:
@@ -56,9 +57,33 @@ class _Streams:
             return _times(args[0], factor)
         if op in ("shl", "lshr", "ashr"):
             return self.shift(term)
+        if op in ("udiv", "urem", "sdiv", "srem") and number(args[1]) in _POWERS:
+            self.divide(term)
         if op == "width":
             self.facts.append(t.ne(_fresh(term), 0))
+        if op in ("ctpop", "ctlz", "cttz"):
+            self.count(op, args[0], _fresh(term))
         return _fresh(term)
+
+    def divide(self, term: Term) -> None:
+        """By a small power of two, at the widths where that is a positive number."""
+        value, divisor = term.args
+        bits, signed = _POWERS[number(divisor)], term.op[0] == "s"
+        zero = t.const(0, term.width)
+        quotient = value + self.choose(t.slt(value, 0), divisor - 1, zero) if signed else value
+        if term.op.endswith("rem"):
+            quotient = value - (quotient & -divisor)
+        else:
+            for _ in range(bits):
+                quotient = self.shift_once("ashr" if signed else "lshr", quotient)
+        self.facts.append(t.implies(_wider_than(term.width, bits + signed), t.eq(_fresh(term), quotient)))
+
+    def count(self, op: str, value: Term, result: Term) -> None:
+        """When a bit count is 0, and when a population is 1."""
+        none = {"ctpop": t.eq(value, 0), "ctlz": t.slt(value, 0), "cttz": t.ne(value & 1, 0)}[op]
+        self.facts.append(t.eq(t.eq(result, 0), none))
+        if op == "ctpop":
+            self.facts.append(t.eq(t.eq(result, 1), _has_one_bit(value)))
 
     def choose(self, condition: Term, a: Term, b: Term) -> Term:
         if condition.value is not None:
@@ -109,6 +134,10 @@ def _times(value: Term, factor: int) -> Term:
     return half + half + value if factor % 2 else half + half
 
 
+def _has_one_bit(value: Term) -> Term:
+    return t.ne(value, 0) & t.eq(value & (value - 1), 0)
+
+
 def _wider_than(width: int, bits: int) -> Term:
     return t.ne(t.const(1 << bits, width), 0)
 
@@ -118,12 +147,15 @@ def _narrower(a: int, b: int) -> Term:
 
 
 def _settle_widths(term: Term) -> Term:
-    """A comparison of widths, or of a bit count with 1, in terms of bits."""
+    """A comparison of widths, or of bit counts, in terms of bits."""
     if term.op not in ("eq", "ult", "slt"):
         return term
     a, b = term.args
     if term.op == "eq" and a.op == "ctpop" and number(b) == 1:
-        return t.ne(a.args[0], 0) & t.eq(a.args[0] & (a.args[0] - 1), 0)
+        return _has_one_bit(a.args[0])
+    if term.op == "eq" and a.op == b.op and a.op in ("cttz", "ctlz"):
+        x, y = a.args[0], b.args[0]
+        return t.eq(x & -x, y & -y) if a.op == "cttz" else t.ule(x ^ y, x & y)
     sizes = _size(a), _size(b)
     if sizes[0] is None or sizes[1] is None:
         return term
@@ -152,4 +184,6 @@ def _size(term: Term) -> int | None:
         return 1
     if term.op in ("add", "sub") and (a := _size(term.args[0])) is not None and (b := _size(term.args[1])) is not None:
         return a + b
+    if term.op == "mul" and (factor := number(term.args[1])) is not None and (a := _size(term.args[0])) is not None:
+        return a * abs(factor)
     return None

@@ -39,6 +39,10 @@ from foldproof.validator.loading.files import Text
         ("%t = arith.addi %x, %y; %r = arith.ori %t, %t => %r = @", ("%t", "%y")),
         ("define twice(N) = N + N; %r = arith.muli C, 4 => %r = twice(@)", ("twice(C)", "C")),
         ("%p = ub.poison : i8; %r = arith.addi %x, @ => %r = 0", ("%p", "%x")),
+        (
+            "when C != 1 and; (C == 0 ||; C == 1; ); and @; %r = arith.addi %x, C : i8 => %r = %x",
+            ("true", "true or true"),
+        ),
         ("%r = arith.addi %x, 0x100 : @ => %r = %x", ("i8", "i9")),
     ],
 )
@@ -66,6 +70,12 @@ def test_a_form_is_read_and_its_wrong_twin_is_refuted(body, wrong):
         ("1 if sadd_overflow((100 : i8), 100) and not uadd_overflow((100 : i8), 100) else 2", 1),
         ("1 if is_power_of_two((-128 : i8)) and not is_power_of_two((0 : i8)) else 2", 1),
         ("1 if width(%x) < 256 and (200 : i8) > width(%x) and (200 : i8) < width(%x) * 32 else 2", 1),
+        ("-7 % 4 + 0b101 + popcount(7) + divui(-2, 64)", 8),
+        ("1 if 0 < (3 : i8) < 4 && !(0 < (4 : i8) < 4) else 2", 1),
+        ("1 if (-1 : i8) u< 1 || (1 : i8) u>= -1 else 2", 2),
+        ("1 if is_power_of_two(width(%x)) and width(%x) / 3 == 2 and width(%x) % 3 == log2(4) else 2", 1),
+        ("zext(signed_max(i4)) + sext(signed_min(3))", 3),
+        ("arith.fptosi(abs((-2.5 : f32)))", 2),
         ("arith.fptosi((2.5 : f32) * -2.0)", -5),
     ],
 )

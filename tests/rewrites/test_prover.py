@@ -33,6 +33,34 @@ def test_proved_for_every_width(body, method):
 
 
 @pytest.mark.parametrize(
+    ("body", "right", "wrong"),
+    [
+        ("when C != 0 and C & (C - 1) == 0; %r = arith.@ %x, C => %r = arith.andi %x, C - 1", "remui", "remsi"),
+        ("when C & -C == C and not is_index(C); %r = arith.remui %x, C => %r = arith.andi %x, C - @", "1", "2"),
+        ("when C & (C + 1) == 0; %r = arith.@ %x, C + 1 : i64 => %r = arith.andi %x, C", "remui", "remsi"),
+        (
+            "when is_power_of_two(C) and C > 0; %r = arith.divsi %x, C exact : @ => %r = arith.shrsi %x, log2(C)",
+            "i64",
+            "index",
+        ),
+        ("%r = arith.divui %x, 1024 => %r = arith.@ %x, 10", "shrui", "shrsi"),
+        ("%n = arith.subi 0, %x; %r = math.@ %n => %r = math.@ %x", "cttz", "ctlz"),
+        (
+            "%p = math.ctpop %x; %r = arith.cmpi @, %p, 1 "
+            "=> %m = arith.subi %x, 1; %a = arith.andi %x, %m; %r = arith.cmpi eq, %a, 0",
+            "ule",
+            "eq",
+        ),
+    ],
+)
+def test_powers_of_two_however_they_are_written(body, right, wrong):
+    assert result_of(body.replace("@", right)).verdict == "proved"
+    result = result_of(body.replace("@", wrong))
+    assert result.verdict == "refuted"
+    assert [each.met for each in results_of(result.counterexample.pair, "pair.mlir")] == [True]
+
+
+@pytest.mark.parametrize(
     ("body", "type"),
     [
         ("%r = arith.addi %x, %x => %r = arith.shli %x, 1", "i1"),

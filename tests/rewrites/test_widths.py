@@ -53,6 +53,9 @@ class Terms:
         if kind == "bool":
             return pick([t.zext, t.sext])(self.condition(depth - 1), width)
         a = self.value(which, depth - 1)
+        if kind == "literal" and not self.linear and pick([False, True]):
+            divided = pick([t.udiv, t.urem, t.sdiv, t.srem])(a, pick([2, 4, 8]))
+            return pick([divided, divided, a & (a - 1), a & (a + 1), a & -a])
         if kind == "literal":
             return pick([t.Term.__mul__, t.Term.__and__, *SHIFTS])(a, pick([0, 1, 2, 3, 4, 5]))
         if kind == "not" or (kind == "count" and self.linear):
@@ -74,6 +77,9 @@ class Terms:
             return pick([t.eq, t.slt])(count(width), count(pick(self.widths)))
         if kind == "amount":
             return pick([t.eq, t.ult, t.slt])(t.const(pick(LITERALS), width), t.width_of(width) - pick([0, 1]))
+        if kind == "power" and not self.linear and pick([False, True]):
+            counted = pick([t.ctlz, t.cttz])
+            return t.eq(counted(self.value(which, depth)), counted(self.value(which, 0)))
         if kind == "power":
             return t.eq(t.ctpop(self.value(which, depth)), 1)
         tests = TESTS if self.linear else [*TESTS, t.umul_overflow, t.smul_overflow]
