@@ -1,7 +1,6 @@
 """The options that several subcommands share."""
 
 import argparse
-import math
 import os
 from pathlib import Path
 
@@ -12,16 +11,18 @@ from foldproof.validator.loading.opt import Opt
 from foldproof.validator.options import Options
 from foldproof.validator.workers.jobs import Schedule
 
+LARGEST = 1_000_000_000
+
 
 def seconds(text: str) -> float:
-    if not 0 < float(text) < math.inf:
-        raise argparse.ArgumentTypeError("must be a number above 0")
+    if not 0 < float(text) <= LARGEST:
+        raise argparse.ArgumentTypeError(f"must be above 0, and at most {LARGEST}")
     return float(text)
 
 
 def count(text: str) -> int:
-    if int(text) < 1:
-        raise argparse.ArgumentTypeError("must be 1 or more")
+    if not 1 <= int(text) <= LARGEST:
+        raise argparse.ArgumentTypeError(f"must be from 1 to {LARGEST}")
     return int(text)
 
 
@@ -87,7 +88,10 @@ def baseline_from(args: argparse.Namespace) -> Baseline | None:
 
 def options_from(args: argparse.Namespace) -> Options:
     if args.keep:
-        args.keep.mkdir(parents=True, exist_ok=True)
+        try:
+            args.keep.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"cannot make the folder {args.keep} for --keep: {error.strerror}") from None
     return Options(
         poison_inputs=not args.no_poison_inputs,
         aliased_inputs=not args.no_aliased_inputs,

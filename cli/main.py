@@ -44,7 +44,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         return _refuse(args, error)
     except OSError as error:
-        return _refuse(args, InputError(f"{error.filename}: {error.strerror}" if error.filename else str(error)))
+        return _refuse(
+            args, InputError(f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error))
+        )
     except Exception as error:
         from foldproof.validator.workers.process import internal_error
 
@@ -55,6 +57,9 @@ def script() -> NoReturn:
     """The entry point. A run makes many objects that live to its end, so collecting or freeing them is wasted time."""
     gc.set_threshold(500_000, 50, 100)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if sys.stdout is None:
+        print("error: standard output is closed", file=sys.stderr)
+        sys.exit(2)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     code = main()
     gc.freeze()

@@ -4,7 +4,7 @@ import importlib.util
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from functools import cache
 from pathlib import Path
 
@@ -57,8 +57,9 @@ def _loading(name: str) -> Iterator[None]:
 
     before = set(sys.modules)
     try:
-        yield
-    except Exception as error:
+        with redirect_stdout(sys.stderr):
+            yield
+    except (Exception, SystemExit) as error:
         raise InputError(f"cannot load the plug-in {name}: {type(error).__name__}: {error}") from error
     for module in sorted(sys.modules.keys() - before):
         file = getattr(sys.modules[module], "__file__", None)

@@ -88,7 +88,8 @@ def test_colour_adds_nothing_but_colour_and_user_text_stays_text(tmp_path, monke
     [
         (["--timeout", "0"], "above 0"),
         (["--timeout", "nan"], "above 0"),
-        (["--jobs", "0"], "1 or more"),
+        (["--jobs", "0"], "from 1 to"),
+        (["--opt-timeout", "1e300"], "at most"),
         (["--index-width", "16"], "invalid choice"),
         (["--plugin", "missing.py"], "no such Python file"),
         (["--function", "g"], "there is no function @g"),
@@ -106,6 +107,23 @@ def test_a_file_that_is_not_text_still_gives_one_json_document(tmp_path):
     (tmp_path / "a.mlirbc").write_bytes(b"ML\xefR\x00")
     done = foldproof("check", tmp_path / "a.mlirbc", "--json")
     assert done.code == 2 and "not UTF-8" in done.results[0]["reason"]
+
+
+def test_utf_16_without_a_mark_is_refused(tmp_path):
+    (tmp_path / "a.mlir").write_text(RIGHT, encoding="utf-16-le")
+    done = foldproof("check", tmp_path / "a.mlir")
+    assert done.code == 2 and "not UTF-8" in done.err
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-"])
+def test_a_closed_stream_is_an_error(closing):
+    done = subprocess.run(["sh", "-c", f'"$@" {closing}', "sh", *COMMAND, "check", "-"], capture_output=True, text=True)
+    assert done.returncode == 2 and done.stderr.startswith("error: ") and "internal" not in done.stderr
+
+
+def test_a_plugin_can_neither_end_the_run_nor_print_into_the_report(tmp_path):
+    done = check(tmp_path, WRONG, "--json", "--plugin", write(tmp_path / "p.py", "print('hi')\nraise SystemExit(0)"))
+    assert done.code == 2 and "SystemExit" in done.results[0]["reason"]
 
 
 def test_keep_saves_each_target(tmp_path):

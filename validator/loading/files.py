@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +36,7 @@ def read_text(path: str | Path) -> Text:
     piped = path == "-"
     name = "<stdin>" if piped else str(path)
     try:
-        with open(sys.stdin.fileno() if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
+        with open(0 if piped else path, encoding="utf-8-sig", closefd=not piped) as file:
             text = file.read(MAX_CHARACTERS + 1)
     except OSError as error:
         raise InputError(f"cannot read {name}: {error.strerror}") from None
@@ -45,4 +44,6 @@ def read_text(path: str | Path) -> Text:
         raise InputError(f"cannot read {name}: it is not UTF-8 text ({error.reason})") from None
     if len(text) > MAX_CHARACTERS:
         raise InputError(f"{name} is larger than the limit of {MAX_CHARACTERS >> 20} MB")
+    if "\0" in text:
+        raise InputError(f"cannot read {name}: it is not UTF-8 text (it holds a NUL byte)")
     return Text(name, text)
