@@ -105,6 +105,8 @@ class Cut:
     overrun: Term = FALSE
     """On the last cut of a loop that has several: when the loop goes on, though none of them does."""
     has_events: bool = False
+    is_phase: bool = False
+    """Whether it stands for only some of its loop's trips."""
     slots: dict[Key, Slot] = field(default_factory=dict)
     children: list[Cut] = field(default_factory=list)
     facts: list[Term] = field(default_factory=list)

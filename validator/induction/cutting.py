@@ -125,6 +125,7 @@ class Cutting(Unrolling):
             cut = self._open(run, self._name(run, loop), counter, flow, partner)
             number = done + t.zext(cut.number, done.width) * factor
             cut.note_facts(number)
+            cut.is_phase = True
             head, more = self._head(run, cut, flow), partner.counter.goes_on(cut.number)
             with self._inside(run, cut):
                 again, early = _trips(run, loop, head.when(more, head.values), number, factor)

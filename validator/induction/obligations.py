@@ -88,6 +88,19 @@ class Obligations:
                 if hazard is not FALSE and names.isdisjoint(owners(hazard)):
                     yield hazard
 
+    def on_last_trips(self) -> list[Term]:
+        """UB that the source has on the last trips of counted loops. It tells a vacuous proof, and is used in none."""
+        source = self.execution.source.run
+        if source.events or source.aborts:
+            return []
+        hazards = [self._chosen[hazard] for hazard in self._hazards]
+        for cut in reversed(self.ours):
+            if cut.counter and not cut.is_phase:
+                trips, inside = cut.counter.trips, slice(cut.ub_before, cut.ub_after)
+                last = {cut.number: t.zext(trips - 1, cut.number.width)}
+                hazards[inside] = [t.ne(trips, 0) & hazard for hazard in t.substitute(hazards[inside], last)]
+        return [hazard for hazard in hazards if not owners(hazard)]
+
     def _start(self, cut: Cut) -> Point:
         if cut in self.ours:
             return Point(cut.ub_before, cut.opened, cut.partner.opened if cut.partner else 0)

@@ -101,6 +101,7 @@ def _prove(pair: Pair, attempt: Attempt) -> tuple[Result, Execution] | None:
         ):
             return None
         problem = obligations.problem(obligations.of_refinement)
+        problem = replace(problem, hazards=[*problem.hazards, *obligations.on_last_trips()])
         method = "induction" if obligations.ours or obligations.theirs else "unrolling"
         return finding.holds(pair, execution, problem, Answer("unsat", method)), execution
     return None

@@ -228,3 +228,9 @@ def test_loops_in_a_row_whose_tests_start_out_constant():
     again = counts.replace("%w", "%v").replace("%s = %x", "%s = %r").replace("%r = arith", "%z = arith")
     source = loop(MIX, "%r", upper="%c100") + loop(MIX, "%z", "%r", upper="%c100")
     assert by_induction(f(source, "%z"), f(f"{counts}\n{again}", "%z"))
+
+
+def test_a_source_that_always_runs_out_of_bounds_is_vacuous():
+    too_long = KERNEL.replace("memref<?xf32>", "memref<999xf32>").replace("to %n", "to 2")
+    assert check_pass(too_long, "--loop-invariant-code-motion").verdict == "vacuous"
+    assert check_pass(too_long.replace("999", "1000"), "--loop-invariant-code-motion").verdict == "proved"

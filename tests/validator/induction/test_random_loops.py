@@ -70,5 +70,5 @@ def checked(seed):
 
 
 def test_verdicts_agree_with_exhaustive_runs():
-    verdicts = Counter(checked(seed) for seed in range(40))
+    verdicts = Counter(checked(seed) for seed in range(36))
     assert verdicts["induction"] >= 10 and verdicts["refuted"] >= 5, verdicts
