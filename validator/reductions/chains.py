@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.linear import as_sum
-from foldproof.semantics.terms import TRUE, Term, fold
+from foldproof.semantics.linear import as_sum, from_sum
+from foldproof.semantics.terms import TRUE, Term, clock, fold
 from foldproof.semantics.terms.traverse import rebuild
 from foldproof.validator.reductions.combiners import ASSOCIATIVE, combined, operation, summand
 from foldproof.validator.reductions.opening import Loops, Names, at, inputs_of, is_simple, mentions, reads, within
@@ -55,6 +55,7 @@ class Chains:
     def of(self, term: Term, first: Term | None = None) -> Chain:
         """Goes back no further than `first`."""
         if (term, first) not in self._known:
+            clock.check()
             chain = None if first is not None and term.id <= first.id else self._take_apart(term, first)
             self._known[term, first] = chain if chain and len(chain.nests) <= MOST_NESTS else Chain(term)
         return self._known[term, first]
@@ -93,13 +94,13 @@ class Chains:
     def _peeled(self, term: Term, first: Term | None) -> tuple[Term, list[Term]] | None:
         """The state before the steps that are spelled out at the top of a term, and those steps."""
         op = operation(term)[0]
-        if op in ("add", "sub"):
-            parts = as_sum(term)
+        parts = as_sum(term) if op in ("add", "sub") else {}
+        if parts and not any(part.op in ("add", "sub") for part in parts):
             added = [part for part in parts if self._is_summand(part, first)]
             for part in added[:]:
                 if parts[part] == 1 and len(added) == len(parts) and self.of(part, first).nests:
                     added.remove(part)
-            rest = term - sum((part * parts[part] for part in added), t.const(0, term.width))
+            rest = from_sum({part: parts[part] for part in parts if part not in added}, term.width)
             return (rest, [self.state + part * parts[part] for part in added]) if added else None
         if op == "fma":
             return term.args[2], [rebuild(term, (*term.args[:2], self.state))]
@@ -118,7 +119,7 @@ class Chains:
             added = summand(nest.step, self.state)
             inner = Chain(nest.step) if added is None else self.of(added)
             op = operation(nest.step)
-            if not inner.nests or any(operation(part.step) != op for part in inner.nests):
+            if not inner.nests or any(operation(part.step) != op or part.step is nest.step for part in inner.nests):
                 nests.append(nest)
                 continue
             inner = self.ungrouped(inner)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from foldproof.semantics import terms as t
-from foldproof.semantics.terms import FALSE, TRUE, Term, fold
+from foldproof.semantics.terms import FALSE, TRUE, Term, clock, fold
 from foldproof.semantics.terms.traverse import outside_folds, replaced
 from foldproof.validator.reductions.opening import Binding, Loops, Names, at, is_simple, mentions, reads, solve
 
-MOST_INSTANCES = 80
+MOST_INSTANCES, FEWEST_EACH = 600, 4
+"""For all the folds of a formula together, and for each however many there are."""
 HELPS, HINDERS = 1, 2
 
 
@@ -55,13 +56,14 @@ def instantiated(formula: Term, names: Names) -> Term:
     for read in reads(formula, *(condition for _, condition in witnesses)):
         if not read.free >> 1:
             known[read.data].append(read)
-    replacements = {}
+    replacements, most = {}, max(FEWEST_EACH, MOST_INSTANCES // (len(signs) or 1))
     for term, sign in signs.items():
+        clock.check()
         loops, condition = opened[term]
         replacements[term] = condition if sign & HELPS else FALSE
         if sign & HINDERS:
             first = {step: t.const(0, step.width) for step, _ in loops}
-            points = [{}, *islice(_likely(loops, condition, known, [other for other, _ in witnesses]), MOST_INSTANCES)]
+            points = [{}, *islice(_likely(loops, condition, known, [other for other, _ in witnesses]), most)]
             replacements[term] |= t.any_of(dict.fromkeys(at(condition, first | point) for point in points))
     return replaced(formula, replacements)
 
