@@ -180,6 +180,7 @@ def _cross_checked(formula: Term, proof: Answer, budget: Budget) -> Answer:
     """Put the formula, as it was given, to a solver that had no part in the proof."""
     from foldproof.validator.solvers.integer_rungs import Integers, SecondOpinion
 
+    budget = replace(budget, deadline=(time.monotonic() + budget.deadline) / 2)  # Leave time for other questions.
     by_z3 = proof.method in ("z3", "integers") or not process.installed("bitwuzla")
     rungs: list[Rung] = []
     if not by_z3:

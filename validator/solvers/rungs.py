@@ -13,6 +13,7 @@ from foldproof.validator.solvers.answers import Answer, Budget
 from foldproof.validator.solvers.smtlib import Script, model_terms, read_model
 from foldproof.validator.solvers.testing import Tester, is_uncertain, outcome
 
+LONGEST_SEARCH = 0.25
 MOST_LESSONS = 24
 WIDE = 8
 """Past this width, a circuit that multiplies or divides is hard for a SAT solver."""
@@ -83,7 +84,8 @@ class Search(Rung):
         self._tester = Tester(formula)
 
     def attempt(self, seconds: float) -> Answer | None:
-        deadline = min(self.budget.deadline, time.monotonic() + min(seconds, 0.5))
+        self.spent = seconds >= LONGEST_SEARCH
+        deadline = min(self.budget.deadline, time.monotonic() + min(seconds, LONGEST_SEARCH))
         return best_of(self.formula, self._tester.search(deadline, rounds=int(min(seconds * 1600, 1000))))
 
 

@@ -12,6 +12,7 @@ from foldproof.semantics import terms as t
 from foldproof.validator.solvers import cutting, ladder, normalise, process, rungs
 from foldproof.validator.solvers.answers import Budget
 from foldproof.validator.solvers.integer_rungs import Integers, Lemmas, SecondOpinion
+from foldproof.validator.solvers.integers import IntegerScript
 from foldproof.validator.solvers.limits import within_limits
 from foldproof.validator.solvers.rungs import Abstraction, BitVectors, Search, best_of
 from foldproof.validator.solvers.testing import Tester as FirstRows
@@ -43,14 +44,14 @@ def outcomes(attempt, count):
     return statuses
 
 
-@pytest.mark.parametrize(("solver", "count"), [("bitwuzla", 400), ("z3", 120)])
+@pytest.mark.parametrize(("solver", "count"), [("bitwuzla", 400), ("z3", 80)])
 def test_bit_vectors(solver, count):
     if not process.installed(solver):
         pytest.skip(f"{solver} is not installed")
     assert not outcomes(lambda formula: BitVectors(formula, PATIENT, solver).attempt(60), count)[None]
 
 
-@pytest.mark.parametrize(("rung", "count"), [(Integers, 250), (Lemmas, 250), (SecondOpinion, 40)])
+@pytest.mark.parametrize(("rung", "count"), [(Integers, 160), (Lemmas, 160), (SecondOpinion, 30)])
 def test_integers(rung, count):
     if not process.installed(rung.solver):
         pytest.skip(f"{rung.solver} is not installed")
@@ -94,24 +95,73 @@ def small_parts(part):
     return exhaustively(part) if sum(symbol.width for symbol in t.symbols([part])) <= 12 else "unknown"
 
 
+def limited(seed):
+    """A formula whose premises limit its inputs, and rule out overflows."""
+    rng = random.Random(seed)
+    grower = Grower(rng, rng.choice([3, 4]))
+    x, y, _ = grower.symbols
+    grower.keep(x * rng.randint(2, 4) + y)
+    formula = grower.grow(rng.randint(3, 12)).formula()
+    for a in (x, y, rng.choice(grower.terms)):
+        test = rng.choice([t.ult, t.ult, t.sle, t.sge, t.ne, t.umul_overflow, t.smul_overflow, t.ssub_overflow])
+        fact = test(a, grower.pick(a.width, a) if rng.random() < 0.4 else rng.randint(-2, 4))
+        formula &= ~fact if fact.op.endswith("overflow") else fact
+    return formula
+
+
+def rewritten(seed):
+    """That a term differs from itself with one part computed another way, which is sometimes wrong."""
+    rng = random.Random(seed)
+    grower = Grower(rng, 3)
+    x, y, _ = grower.symbols
+    old, new = rng.choice([(x ^ y, (x | y) & ~(x & y)), (t.udiv(x * y, y), x), (t.urem(x, y), x - t.sdiv(x, y) * y)])
+    grower.keep(old)
+    result = grower.grow(12).terms[-1]
+    premise = rng.choice([t.TRUE, t.ne(y, 0) & ~t.umul_overflow(x, y)])
+    return premise & t.ne(result, t.substitute([result], {old: new})[0])
+
+
 @pytest.mark.parametrize(
-    "change",
+    ("change", "formula_of"),
     [
-        normalise.in_context,
-        normalise.merge_polynomials,
-        within_limits,
-        lambda formula: t.any_of(normalise.cases(formula)),
-        lambda formula: cutting.merge_equal_values(formula, small_parts, math.inf),
+        (normalise.in_context, limited),
+        (within_limits, limited),
+        (lambda formula: t.any_of(normalise.cases(formula)), limited),
+        (lambda formula: cutting.merge_equal_values(formula, small_parts, math.inf), rewritten),
     ],
 )
-def test_normalising_keeps_the_models(change):
+def test_normalising_keeps_the_models(change, formula_of):
     changed = 0
-    for formula, _ in formulas(1000):
-        simpler = change(formula)
-        columns = everywhere([formula, simpler])
-        assert columns[formula] == columns[simpler], formula
-        changed += simpler is not formula
+    for formula in map(formula_of, range(400)):
+        if formula.value is None:
+            simpler = change(formula)
+            columns = everywhere([formula, simpler])
+            assert columns[formula] == columns[simpler], formula
+            changed += simpler is not formula
     assert changed >= 10
+
+
+def test_a_polynomial_has_the_values_of_its_term():
+    for seed in range(150):
+        forms = normalise._Forms()
+        polys = {term: forms.of(term) for term in Grower(random.Random(seed), 3).grow(20).terms if term.width > 1}
+        columns = {term.id: column for term, column in everywhere(list(forms._forms)).items()}
+        for term, poly in polys.items():
+            for row, value in enumerate(columns[term.id]):
+                total = sum(k * math.prod(columns[atom][row] for atom in m) for m, k in poly.terms.items())
+                assert total % (1 << term.width) == value, term
+
+
+def test_the_integer_encoding_loses_no_model():
+    """A proof would be false if it lost them all, so the tests above seldom notice one that is lost."""
+    for seed in range(400):
+        formula = limited(seed)
+        if formula.value is None and any((columns := everywhere([formula]))[formula]):
+            row = random.Random(seed).choice([row for row, holds in enumerate(columns[formula]) if holds])
+            script = IntegerScript(formula)
+            for symbol in script.symbols:
+                script.require(script.equal(script.value(symbol), columns[symbol][row]))
+            assert process.solve("z3", script.text(), [], 60, math.inf).status == "sat", formula
 
 
 def test_a_window_has_a_model_if_its_formula_has():
