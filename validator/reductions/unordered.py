@@ -73,7 +73,8 @@ def _marked(roots: Sequence[Term], target: Sequence[Term]) -> list[Term]:
 
 def _exact_difference(pair: Pair, execution: Execution, problem: Problem, leads: Sequence[Term]) -> Result | None:
     """What other elements of a result do to floats has no bearing on one that differs without any rounding."""
-    formula = problem.formula() & t.all_of(problem.costly_premises)
+    costly = t.all_of(problem.costly_premises)
+    formula, leads = problem.formula() & costly, [lead & costly for lead in leads]
     rounds_constants = any(doubt.why == INEXACT for doubt in execution.source.run.doubts)
     for model in exact_runs(formula, leads, list(execution.world.sizes), part(pair.budget, 0.5)):
         result = finding.refutation(pair, model, "testing", settled=[] if rounds_constants else [INEXACT])
