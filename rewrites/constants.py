@@ -74,14 +74,21 @@ _SYMBOLS = {
     ">=": "sge",
 }
 FUNCTIONS |= {symbol: FUNCTIONS[name] for symbol, name in _SYMBOLS.items()}
-SYNONYMS = {
-    other: name
-    for name, *others in map(
-        str.split,
-        ["is_power_of_two is_power_of_2 is_pow2 isPowerOf2", " log2 logBase2", " width bitwidth", "\n        ctpop popcount", " ctlz clz countl_zero countLeadingZeros", " cttz ctz countr_zero countTrailingZeros", "\n        udiv divui", " sdiv divsi", " urem remui", " srem remsi", " floordiv floordivsi", " ceildiv ceildivsi", "\n        smin minsi", " smax maxsi", " umin minui", " umax maxui", " shl shli", " lshr shrui", " ashr shrsi"],
-    )
-    for other in others
+_OTHER_NAMES = {
+    "is_power_of_two": "is_power_of_2 is_pow2 isPowerOf2",
+    "log2": "logBase2",
+    "width": "bitwidth",
+    "ctpop": "popcount",
+    "ctlz": "clz countl_zero countLeadingZeros",
+    "cttz": "ctz countr_zero countTrailingZeros",
+    "floordiv": "floordivsi",
+    "ceildiv": "ceildivsi",
+    "shl": "shli",
+    "lshr": "shrui",
+    "ashr": "shrsi",
+    **{f"{sign}{name}": f"{name}{sign}i" for sign in "su" for name in ("div", "rem", "min", "max")},
 }
+SYNONYMS = {other: name for name, others in _OTHER_NAMES.items() for other in others.split()}
 """What arith and APInt call the same functions."""
 
 FLOAT_OPS = {"+": "arith.addf", "-": "arith.subf", "*": "arith.mulf", "/": "arith.divf"}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -40,13 +41,13 @@ def mlir_entries(text: Text, planner: Planner) -> list[Entry]:
 def _entries(unit: Unit, planner: Planner) -> Iterator[Entry]:
     patterns = [op for op in unit.module.walk() if op.name == "pdl.pattern"] if unit.module else []
     items = sorted([*plan.within(unit), *patterns], key=lambda item: _line(item, unit))
-    for item, comments in zip(items, _comments(unit.text, [_line(item, unit) for item in items]), strict=True):
+    for item, comments in zip(items, _comments(unit, items), strict=True):
         span = unit.text.span(_line(item, unit))
         name = (symbol_name(item) or f"pattern_{span.line}") if isinstance(item, Op) else item.name
         try:
             expect, options = _read(comments, planner.options)
         except InputError as error:
-            yield Entry(failure(name, span, error))
+            yield Entry(item if isinstance(item, Result) and item.verdict == "error" else failure(name, span, error))
             continue
         if isinstance(item, Op):
             from foldproof.rewrites.pdl import read_pattern
@@ -64,15 +65,16 @@ def _line(item: plan.Entry | Op, unit: Unit) -> int:
     return item.line
 
 
-def _comments(text: Text, lines: Sequence[int]) -> list[list[Span]]:
-    """A comment belongs to the next entry of its chunk, or to the last if none follows."""
-    owned: list[list[Span]] = [[] for _ in lines]
-    owner = 0
-    for number, line in enumerate(text.text.split("\n") if lines else (), text.first_line):
+def _comments(unit: Unit, items: Sequence[plan.Entry | Op]) -> list[list[Span]]:
+    """A comment belongs to the entry of the next function or pattern in its chunk, or of the last if none follows."""
+    starts = [(_line(item, unit), owner) for owner, item in enumerate(items)]
+    targets = ((item.target.op.span, owner) for owner, item in enumerate(items) if isinstance(item, plan.Pair))
+    starts = sorted([*starts, *((span.line, owner) for span, owner in targets if span)])
+    owned: list[list[Span]] = [[] for _ in items]
+    for number, line in enumerate(unit.text.text.split("\n") if items else (), unit.text.first_line):
         if found := _COMMENT.search(line):
-            while owner + 1 < len(lines) and lines[owner] < number:
-                owner += 1
-            owned[owner].append(Span(text.file, number, found.start() + 1, line))
+            _, owner = starts[min(bisect_left(starts, (number, 0)), len(starts) - 1)]
+            owned[owner].append(Span(unit.text.file, number, found.start() + 1, line))
     return owned
 
 

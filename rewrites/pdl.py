@@ -54,6 +54,8 @@ class _Translation:
         self.pattern, self.picks = pattern, picks
         self.makers = {value: op for op in pattern.walk() for value in op.results}
         self.results: dict[Op, tuple[str, ...]] = {}
+        self.arities: dict[SSA, int] = {}
+        """Of the ranges that stand for all operands of a matched op."""
         self.kept: set[str] = set()
         """The matched values that the replacement goes on using."""
 
@@ -97,6 +99,8 @@ class _Translation:
         results = self.results[op] = tuple(base + f"#{number}" * (count > 1) for number in range(count))
         fields = signature.attributes if signature else {}
 
+        if matched and signature and len(operands) == 1 and self.makers[operands[0]].name == "pdl.operands":
+            self.arities.setdefault(operands[0], len(signature.operands))
         values, attributes = self.values(operands), {}
         if isinstance(fields.get("value"), Typed | Integer):
             values = [self.constant(named.pop("value", None), op)]
@@ -134,6 +138,8 @@ class _Translation:
         maker = self.makers[handle]
         if maker.name == "pdl.operand":
             yield Expr(self.name(handle), (), maker.span, self.type_of(maker))
+        elif handle in self.arities and not maker.operands:
+            yield from (Expr(f"{self.name(handle)}#{number}", (), maker.span) for number in range(self.arities[handle]))
         elif maker.name == "pdl.result" or (maker.name == "pdl.results" and "index" not in maker.attributes):
             names = self.results[self.makers[maker.operands[0]]]
             chosen = names[maker.integer("index") :][:1] if maker.name == "pdl.result" else names

@@ -147,3 +147,14 @@ def test_each_rule_of_the_corpus_names_what_it_models_and_what_it_repairs():
     for rule in rules:
         words = dict(line.partition(" ")[::2] for line in str(rule).splitlines())
         assert words["models"] and words.get("repairs", min(wrong)) in wrong, rule.name
+
+
+def test_an_expectation_above_a_target_belongs_to_its_pair(tmp_path):
+    pairs = adds("src_a", 1), "// expect: refuted\n", adds("tgt_a", 2), adds("src_b", 1), subtracts("tgt_b", -1)
+    done = foldproof("prove", write(tmp_path / "a.mlir", *pairs), "--json")
+    assert [(each["expected"], each["met"]) for each in done.results] == [("refuted", True), ("proved", True)]
+
+
+def test_a_file_that_cannot_be_read_gives_that_cause_whatever_it_expects(tmp_path):
+    done = foldproof("prove", write(tmp_path / "a.mlir", "// expect: refuted\n" * 2, "}"), "--json")
+    assert done.code == 2 and "comment" not in done.results[0]["reason"]

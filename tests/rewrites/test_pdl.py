@@ -65,6 +65,13 @@ def test_an_op_that_is_kept_may_carry_any_flag():
     assert result_of(match, by("%any")).counterexample.kind == "poison"
 
 
+@pytest.mark.parametrize(("kind", "verdict"), [("arith.addi", "proved"), ("arith.ori", "refuted")])
+def test_a_range_stands_for_all_operands_of_an_op(kind, verdict):
+    made = '%{}_op = pdl.operation "{}"(%all : !pdl.range<value>) -> (%t : !pdl.type)\n'.format
+    match = "%all = pdl.operands\n" + made("r", "arith.addi")
+    assert result_of(match, made("n", kind) + "pdl.replace %r_op with %n_op").verdict == verdict
+
+
 def test_a_native_constraint_is_unsupported():
     match = op("r", "arith.addi", "%x, %y") + 'pdl.apply_native_constraint "IsZero"(%y : !pdl.value)\n'
     result = result_of(match, by("%x"))
