@@ -45,6 +45,9 @@ class Report:
     def __iter__(self) -> Iterator[Result]:
         return iter(self.results)
 
+    def __bool__(self) -> bool:
+        return self.ok
+
     @property
     def ok(self) -> bool:
         """Whether there was something to check, and all of it passed."""

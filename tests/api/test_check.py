@@ -11,7 +11,7 @@ from foldproof import check
 def test_a_report_prints_as_the_command_line_does(tmp_path):
     source, target = write(tmp_path / "a.mlir", adds("f", 1)), write(tmp_path / "b.mlir", subtracts("f", 1))
     report = check(source, str(target))
-    assert not report.ok and f"{report}\n" == f"{report!r}\n" == foldproof("check", source, target).out
+    assert not report and not report.ok and f"{report}\n" == f"{report!r}\n" == foldproof("check", source, target).out
 
 
 def test_options_reach_the_check():
