@@ -108,7 +108,7 @@ def serve() -> None:
     fcntl.fcntl(lifeline, fcntl.F_SETFL, os.O_ASYNC)
     sys.path[:] = marshal.load(requests)
     solvers: dict[str, Callable[[str, list[str], int], Reply]] = {"bitwuzla": bitwuzla, "z3": Z3(), "cvc5": cvc5}
-    while requests.peek(1):
+    while True:  # Until the end of the input raises EOFError.
         solver, text, wanted, seconds = marshal.loads(marshal.load(requests))
         signal.alarm(int(seconds) + 3)
         try:

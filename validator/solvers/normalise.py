@@ -129,9 +129,12 @@ def cases(formula: Term) -> list[Term]:
             continue
         most -= len(ways) - 1
         given &= t.all_of(premises)
+        earlier: dict[Term, set[Term]] = {}
         for way in sorted(ways, key=_weights(ways).__getitem__):
-            pending.append((given, way))
-            given &= ~way
+            # A case may assume that simpler ones do not hold. That helps only where they speak of the same inputs.
+            inputs = set(t.symbols([way]))
+            pending.append((given & ~t.any_of(other for other in earlier if earlier[other] & inputs), way))
+            earlier[way] = inputs
     return [case for case in (map(normalise, found) if len(found) > 1 else found) if case is not FALSE]
 
 
