@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 HANDLE_WIDTH = 64
 """A value of a type with no meaning here is an opaque handle of this many bits."""
-_NOTES = ("linalg.memoized_indexing_maps", "bufferization.manual_deallocation")
+_NOTES = ("bufferization.manual_deallocation",)
 """What passes note on ops for their own use."""
 TRACE_LIMIT = 20_000
 

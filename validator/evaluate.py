@@ -74,6 +74,8 @@ def _assign(world: World, model: Model, function: Function, arguments: Sequence[
     widths = Run(world, SOURCE, function)
     for number, (argument, text) in enumerate(zip(function.arguments, arguments, strict=True)):
         type = argument.type
+        if isinstance(type, MemRefType) and isinstance(type.element, VectorType) and type.shape is not None:
+            type = MemRefType(type.shape + type.element.shape, type.element.element)
         try:
             tables, sizes = parse(text, type, widths.width(type), f"arg{number}")
         except InputError as error:

@@ -27,7 +27,7 @@ GRACE = 0.04
 """The share of the timeout that the second index width has for a quick refutation, if the first stayed open."""
 SWITCH_SECONDS = 1.0
 OVERLAP_BOUND = "overlapping arguments"
-OVERLAP_SHARE = 0.4
+OVERLAP_SHARE = 0.25
 """The part of the remaining time that the case of overlapping arguments may take at one index width."""
 _WORST_FIRST: tuple[Verdict, ...] = ("refuted", "error", "unsupported", "unknown", "bounded", "proved", "vacuous")
 

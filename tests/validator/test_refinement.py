@@ -169,3 +169,10 @@ def test_a_malformed_op_is_an_error_with_its_place():
         "error",
         "test.mlir:2:1: operand 0 of memref.load cannot have the type i8",
     )
+
+
+def test_run_takes_what_a_counterexample_shows():
+    assert "noundef" in run(f("return %x : i8", "%x: i8 {llvm.noundef}"), "poison").ub
+    type = "memref<?xvector<2xi8>>"
+    loading = f(f"%r = affine.load %m[1] : {type}\nreturn %r : vector<2xi8>", f"%m: {type}", "vector<2xi8>")
+    assert run(loading, "[[1, 2], [3, 4]]").values == ["[3, 4]"]

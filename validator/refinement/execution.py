@@ -68,7 +68,10 @@ class Pair:
 
 
 def argument_origin(world: World, source: Function, number: int) -> Origin:
-    never_poison = boundary.NOUNDEF in boundary.attributes_of(source.op, "arg_attrs", number)
+    """When two programs are compared, poison for a `llvm.noundef` argument is left out rather than found to be UB."""
+    never_poison = len(world.functions) > 1 and boundary.NOUNDEF in boundary.attributes_of(
+        source.op, "arg_attrs", number
+    )
     return Origin(f"arg{number}", may_be_poison=world.settings.poison_inputs and not never_poison, argument=number)
 
 

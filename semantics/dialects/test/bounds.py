@@ -45,10 +45,11 @@ def with_bounds(run: Run, op: Op) -> Value:
     shape = shape_of(run, op.type) if isinstance(op.type, ShapedType) else ()
     if (total := count(shape)) is None or total > MOST_ELEMENTS:
         raise Unsupported(f"test.with_bounds of type {op.type}")
-    if run.side != SOURCE and name not in run.world.hidden:
-        raise Unsupported("a test.with_bounds that only the target has")
-    for index in indices(shape):
-        run.assume(within(op, element(index).bits))
+    inside = t.all_of(within(op, element(index).bits) for index in indices(shape))
+    if run.side == SOURCE:
+        run.assume(inside)
+    elif inside not in run.world.premises:  # Only the source may rule inputs out.
+        run.doubt_if(~inside, "only the target has this test.with_bounds")
     value = Shaped(shape, element) if isinstance(op.type, ShapedType) else element(())
     run.world.hidden[name] = op.type, value
     return value
