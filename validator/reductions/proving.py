@@ -97,9 +97,8 @@ class Prover:
 
     def _in_step(self, folds: list[Term]) -> Iterator[Candidate]:
         for older, newer in combinations(folds, 2):
-            if t.eq(older.args[0], t.zext(newer.args[0], older.args[0].width)) is not FALSE and not _plainly_apart(
-                older, newer
-            ):
+            same_count = t.eq(older.args[0], t.zext(newer.args[0], older.args[0].width))
+            if same_count is not FALSE and not _plainly_apart(older, newer):
                 yield older, newer, "in step", matching.in_step(older, newer, self.names)
 
     def _rearranged(self, terms: list[Term], group: list[Term], chains: Chains) -> Iterator[Candidate]:
@@ -147,7 +146,7 @@ def _relevance(terms: list[Term]) -> dict[Term, Term]:
         if term.op == "fold" or not holders.isdisjoint(term.args):
             holders.add(term)
     relevance = defaultdict(lambda: FALSE, {terms[-1]: TRUE})
-    signs = polarities(terms[-1])
+    signs, plain = polarities(terms[-1]), set(terms) - holders
     for term in filter(holders.__contains__, reversed(terms)):
         for place, arg in enumerate(fold.operands(term)):
             if arg not in holders:
@@ -157,7 +156,7 @@ def _relevance(terms: list[Term]) -> dict[Term, Term]:
                 condition = term.args[0] if place == 1 else ~term.args[0]
             elif term.width == 1 and signs[term] & {"and": HELPS, "or": HINDERS}.get(term.op, 0):
                 facts = t.conjuncts(term.args[1 - place] if term.op == "and" else ~term.args[1 - place])
-                condition = t.all_of(f for f in facts if (f.args[0] if f.op == "not" else f) not in holders)
+                condition = t.all_of(f for f in facts if (f.args[0] if f.op == "not" else f) in plain)
             relevance[arg] |= relevance[term] & condition
     return relevance
 
