@@ -31,7 +31,7 @@ class Attempt:
     """One way to pair the loops, and what its executions have in common."""
 
     def __init__(
-        self, unrolled: int = 0, departure: tuple[str, int] | None = None, guesses: Guesses | None = None
+        self, unrolled: int = 1, departure: tuple[str, int] | None = None, guesses: Guesses | None = None
     ) -> None:
         self.unrolled = unrolled
         """Loops with a constant trip count up to this are not cut."""

@@ -43,8 +43,8 @@ def plans(counter: Counter | None, entered: Term, free: Sequence[Cut]) -> list[P
         rank = 0 if same is t.TRUE else 3 if skipped else 1
         if cut.entered is not entered:
             copies = _copies(entered, free[skipped:])
-            is_guarded = len(copies) > 1 or len(t.conjuncts(cut.entered)) > len(t.conjuncts(entered))
-            ranked.append((rank - 0.5 if is_guarded else rank + 0.5, Plan(copies=copies)))
+            is_guarded = len(t.conjuncts(cut.entered)) > len(t.conjuncts(entered))
+            ranked.append((-1 if len(copies) > 1 else rank - 0.5 if is_guarded else rank + 0.5, Plan(copies=copies)))
         ranked.append((rank, Plan(((cut, 1),))))
     return [plan for _, plan in sorted(ranked, key=lambda pair: pair[0])]
 
@@ -77,6 +77,8 @@ def _split(counter: Counter, cuts: Sequence[Cut]) -> Plan | None:
     if not phases:
         return None
     if counter.trips.value is not None:
-        return Plan(tuple(phases), first, LARGEST_FACTOR)
+        counts = [(cut.counter and cut.counter.trips.value, factor) for cut, factor in phases]
+        left = counter.trips.value - first - sum((trips or 0) * factor for trips, factor in counts)
+        return Plan(tuple(phases), first, left) if 0 <= left <= LARGEST_FACTOR else None
     factor = phases[-1][1]
     return Plan(tuple(phases), first, 0 if end is counter.upper and factor == 1 else max(factor - 1, 1))

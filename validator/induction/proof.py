@@ -66,6 +66,8 @@ def _others(pair: Pair, first: Cutting) -> list[Attempt]:
     short = [(cut, trips) for cut, trips in counts if trips is not None and trips <= MOST_UNROLLED]
     lone = max((trips for cut, trips in short if not cut.partner), default=0)
     attempts = [Attempt(lone)] if lone else []
+    if any(not cut.partner and not cut.counter for cut in cuts):
+        attempts.append(Attempt(unrolled=0))
     plans = first.attempt.alternatives
     if not all(cut.partner and cut.entered is cut.partner.entered and cut.overrun is FALSE for cut in cuts):
         attempts += [Attempt(departure=(name, plan)) for plan in (1, 2) for name in plans if plan < plans[name]]
