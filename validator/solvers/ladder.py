@@ -33,12 +33,26 @@ INDEX_SECONDS = 1.0
 MOST_INTEGER_TERMS = 3000
 MOST_LEMMA_TERMS = 500
 WIDEST_INTEGER = 1024
+MOST_PROOFS = 16
+
+_proofs: dict[tuple[Term, Budget], Answer] = {}
+"""A function often asks the same question at both index widths."""
 
 
 def decide(formula: Term, budget: Budget) -> Answer:
     """An exact model makes the formula true. This returns soon after the deadline, whatever a solver does."""
     if formula.value is not None:
         return Answer("sat", "same term", Model()) if formula.value else Answer("unsat", "same term")
+    if (answer := _proofs.get((formula, budget))) is None:
+        answer = _climb(formula, budget)
+    if answer.status == "unsat":
+        if len(_proofs) == MOST_PROOFS:
+            _proofs.clear()
+        _proofs[formula, budget] = answer
+    return answer
+
+
+def _climb(formula: Term, budget: Budget) -> Answer:
     tester = Tester(formula)
     answer = best_of(formula, tester.first())
     if answer is None and _is_about_indices(tester.terms):
@@ -50,6 +64,13 @@ def decide(formula: Term, budget: Budget) -> Answer:
 
 def _fits_integers(terms: list[Term]) -> bool:
     return len(terms) <= MOST_INTEGER_TERMS and max(term.width for term in terms) <= WIDEST_INTEGER
+
+
+def _is_about_bits(term: Term) -> bool:
+    """Whether an operator loses most of its meaning as integers."""
+    if term.op in ("and", "or", "xor", "shl", "lshr", "ashr"):
+        return term.width > 1 and term.args[1].value is None
+    return term.op in floats.COSTLY or term.op in floats.CHEAP
 
 
 def _is_about_indices(terms: list[Term]) -> bool:
@@ -164,9 +185,7 @@ def _rungs(case: Term, budget: Budget, *, cut: bool = False, split: bool = False
         yield Search(case, budget)
         if arithmetic:
             yield Abstraction(case, budget)
-    about_floats = any(term.op in floats.COSTLY or term.op in floats.CHEAP for term in terms)
-    indexed = any(term.op == "apply" for term in terms)
-    if (arithmetic or indexed or not about_floats) and _fits_integers(terms):
+    if (arithmetic or _is_about_indices(terms) or not any(map(_is_about_bits, terms))) and _fits_integers(terms):
         from foldproof.validator.solvers.integer_rungs import Integers, Lemmas
 
         if len(terms) <= MOST_LEMMA_TERMS and any(is_hard_arithmetic(x) and x.args[1].value is None for x in terms):
