@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.effects import Event, Seen
-from foldproof.semantics.errors import Unsupported
+from foldproof.semantics.errors import OutOfBudget, Unsupported
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, element_of
-from foldproof.semantics.lanes import assuming, is_lane, lanes_of
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import FALSE, TRUE, Term
-from foldproof.semantics.values import Index, Scalar, Shaped, count, in_range, indices, same_index
-from foldproof.validator.refinement import nans
-from foldproof.validator.refinement.choices import is_source_choice
+from foldproof.semantics.values import Index, Scalar, Shaped, in_range, same_index
+from foldproof.validator.refinement import nans, places
 from foldproof.validator.result import Kind
 
-SMALL = 64
-"""Shapes with at most this many elements may be compared one element at a time."""
-UNROLLED = 1 << 12
-"""So may these, when a lowering has unrolled them and all but a few elements are then the same terms."""
+MOST_PAIRINGS = 10_000
 
 
 @dataclass(slots=True)
@@ -133,8 +127,8 @@ class Comparison:
         self.fail_if(when & target.invalid, "effect" if op else "poison", f"{label} is poison in the target", op)
         self.fail_if(when & ~same_shape, kind, f"{label} has another shape", op)
         when &= same_shape
-        source, target = _in_range(source, source.shape), _in_range(target, source.shape)
-        for index in _places(source, target):
+        source, target = places.inside(source, source.shape), places.inside(target, source.shape)
+        for index in places.to_compare(source, target):
             inside = when & in_range(index, source.shape)
             self.matches.append(Match(inside, source.at(index), target.at(index), label, index, is_float, op))
 
@@ -180,56 +174,17 @@ def _by_label(seen: list[Seen]) -> dict[tuple[str, int], Seen]:
 def _partners(ours: Sequence[Event], theirs: Sequence[Event]) -> Iterator[tuple[Event, list[tuple[Term, Event]]]]:
     """For each event, those of the other run that may hold its position, and when they do, given that it happens."""
     twins = {(other.happens, other.position): other for other in theirs}
+    by_position: dict[int | None, list[Event]] = defaultdict(list)
+    for other in theirs:
+        by_position[other.position.value].append(other)
+    tried = 0
     for event in ours:
         if twin := twins.get((event.happens, event.position)):
             yield event, [(TRUE, twin)]
-        else:
-            candidates = ((other.happens & t.eq(event.position, other.position), other) for other in theirs)
-            yield event, [(both, other) for both, other in candidates if both is not FALSE]
-
-
-def _in_range(value: Shaped, shape: Index) -> Shaped:
-    """A value whose elements are simplified for an index that lies in a shape."""
-
-    def element(index: Index) -> Scalar:
-        facts = t.conjuncts(in_range(index, shape) & t.all_of(t.ne(size, 0) for size in shape))
-        found = value.at(index)
-        return Scalar(*assuming(facts, [found.bits, found.poison]))
-
-    return Shaped(shape, element)
-
-
-def _places(source: Shaped, target: Shaped) -> list[Index]:
-    """The indices at which to compare: one that stands for all, unless some axes are simpler to spell out."""
-    lanes = lanes_of(source.shape)
-
-    def terms_at(index: Index) -> list[Term]:
-        a, b = source.at(index), target.at(index)
-        return [] if a.poison is b.poison and nans.alike(a.bits, b.bits) else [a.bits, a.poison, b.bits, b.poison]
-
-    def spelled_out(axes: Sequence[int]) -> list[Index]:
-        parts = (dict(zip(axes, part, strict=True)) for part in indices([source.shape[axis] for axis in axes]))
-        return [tuple(part.get(axis, lane) for axis, lane in enumerate(lanes)) for part in parts]
-
-    whole = t.subterms(terms_at(lanes))
-    if not whole:
-        return [lanes]
-    tests = [t.symbols(term.args[:1]) for term in whole if term.op == "ite"]
-    tested = {symbol for symbols in tests if all(map(is_lane, symbols)) for symbol in symbols}
-    total = count(source.shape)
-    if total is not None and total <= SMALL:
-        each = spelled_out(range(source.rank))
-        if tested or any(map(is_source_choice, whole)):
-            return each
-        parts = t.subterms([term for index in each for term in terms_at(index)])
-        return each if len(parts) <= 4 * len(whole) else [lanes]
-    axes: list[int] = []
-    for axis, lane in enumerate(lanes):
-        if lane in tested and (count([source.shape[other] for other in (*axes, axis)]) or SMALL + 1) <= SMALL:
-            axes.append(axis)
-    places = spelled_out(axes)
-    if tested and total is not None and total <= UNROLLED and any(map(terms_at, places)):
-        each = spelled_out(range(source.rank))
-        if next(islice(filter(terms_at, each), SMALL, None), None) is None:
-            return each
-    return places
+            continue
+        place = event.position.value
+        near = theirs if place is None else by_position[place] + by_position[None]
+        if (tried := tried + max(len(near) - 1, 0)) > MOST_PAIRINGS:
+            raise OutOfBudget("too many effects whose order depends on the input")
+        candidates = ((other.happens & t.eq(event.position, other.position), other) for other in near)
+        yield event, [(both, other) for both, other in candidates if both is not FALSE]
