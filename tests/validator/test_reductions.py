@@ -194,3 +194,21 @@ def test_a_flag_on_the_combiner_may_be_dropped_but_not_added(type, flagged):
     strong, weak = (generic_sum("i, j", body).replace("40x50", "?x?").replace("f32", type) for body in bodies)
     assert check(strong, weak, index_width=32).verdict == "proved"
     assert check(weak, strong, index_width=32).counterexample.kind == "poison"
+
+
+def test_the_rounding_of_constants_is_no_counterexample():
+    rows = [[1e9, 1.0, -1e9, 0.0, 0.0, 0.0]] * 2
+
+    def returning(body):
+        return f"func.func @f() -> tensor<2xf32> {{ {body} return %r : tensor<2xf32> }}"
+
+    source = returning(f"""%a = arith.constant dense<{rows}> : tensor<2x6xf32>
+      %o = arith.constant dense<0.0> : tensor<2xf32>
+      %r = linalg.reduce {{ arith.addf }} ins(%a : tensor<2x6xf32>) outs(%o : tensor<2xf32>) dimensions = [1]""")
+    assert check(source, returning("%r = arith.constant dense<1.0> : tensor<2xf32>")).verdict == "unknown"
+
+
+def test_a_long_sum_that_is_spelled_out_matches_its_fold():
+    source = matmul(2, 7, 1, "i8")
+    target = transformed(source, TILE.replace("0, 0, 8", "0, 0, 3"))
+    assert check(source, target, index_width=32).verdict == "proved"
