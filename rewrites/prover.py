@@ -26,6 +26,9 @@ STEPS = ((3, provers.by_bits), (5, provers.by_arithmetic), (8, provers.by_more_b
 """Each prover, and how many members of a family, the narrowest first, are checked before it is tried."""
 MOST_MEMBERS = 60
 HIGHEST_FLOOR = 65
+GLANCED = (*range(9, 73), 127, 129, 256, 512)
+GLANCE = 0.03
+"""Seconds for each of those widths."""
 _BUILT_IN = ("arith", "index", "math", "ub", "llvm", "spirv")
 
 
@@ -77,7 +80,21 @@ class _Search:
                 each.proof = result
         for each in closed:
             each.empty = all(result.verdict == "vacuous" for _, result in each.results)
+        for each in open:
+            if not each.proof and len(each.family.open) == 1:
+                self.glance(each)
         return conclude(self.rule, self.evidence)
+
+    def glance(self, evidence: Evidence) -> None:
+        """Look briefly for a fault at the widths that the list passes over. Finding none adds nothing to the bounds."""
+        known = [member.types for member, _ in evidence.results]
+        for member in applicable(self.rule, evidence.family, GLANCED):
+            if self.left() < 2 * GLANCE:
+                return
+            if member.types not in known:
+                result = check_instance(self.rule, member, replace(self.options, timeout=GLANCE, explain=False))
+                if result.verdict == "refuted":
+                    self.check(evidence, member, 1)
 
     def check(self, evidence: Evidence, member: Instance, share: float) -> Result:
         result = check_instance(self.rule, member, replace(self.options, timeout=self.left() * share))

@@ -29,11 +29,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     texts = [read_text(file) for file in args.files]
-    found = infer_all(texts, args.function, arguments.options_from(args), arguments.schedule_from(args))
+    found, interrupted = infer_all(texts, args.function, arguments.options_from(args), arguments.schedule_from(args))
     if not found:
         raise InputError("there is no rule to repair")
+    report = Report([each.result for each in found], interrupted)
     if args.json:
-        document = Report([each.result for each in found]).to_json()
+        document = report.to_json()
         for entry, each in zip(document["results"], found, strict=True):
             entry["precondition"] = next((repair.precondition for repair in each.repairs), None)
             entry["repairs"] = list(map(asdict, each.repairs))
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
         min((EXIT_CODES[item.verdict] for item in each.repairs), default=EXIT_CODES[each.result.verdict])
         for each in found
     }
-    return min(codes - {0}, default=0)
+    return report.exit_code if interrupted else min(codes - {0}, default=0)
 
 
 def _lines(inference: Inference) -> Iterator[Line]:

@@ -1,5 +1,6 @@
 """Inference for each rule of some files, on the workers."""
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,7 +13,7 @@ from foldproof.semantics.errors import InputError, Unsupported
 from foldproof.validator.loading.files import Text
 from foldproof.validator.options import Options
 from foldproof.validator.result import Result
-from foldproof.validator.workers.jobs import Job, Schedule, run_jobs
+from foldproof.validator.workers.jobs import Interrupted, Job, Schedule, run_jobs
 
 
 @dataclass
@@ -22,22 +23,29 @@ class Inference:
     repairs: list[Repair] = field(default_factory=list)
 
 
-def infer_all(texts: Sequence[Text], names: Collection[str], options: Options, schedule: Schedule) -> list[Inference]:
-    """No names select every rule."""
+def infer_all(
+    texts: Sequence[Text], names: Collection[str], options: Options, schedule: Schedule
+) -> tuple[list[Inference], bool]:
+    """Also whether Ctrl-C cut it short. No names select every rule."""
     rules = [rule for text in texts for rule in list_rules(text)]
     if missing := set(names).difference(*({rule.name, rule.name.partition("[")[0]} for rule in rules)):
         raise InputError(f"there is no rule {min(missing)}")
     chosen = [rule for rule in rules if not names or rule.name in names or rule.name.partition("[")[0] in names]
     jobs = [Job(partial(_infer, rule, options), options.timeout, partial(_gave_up, rule)) for rule in chosen]
-    return run_jobs(jobs, replace(schedule, cache=False))
+    try:
+        return run_jobs(jobs, replace(schedule, cache=False)), False
+    except Interrupted as stop:
+        return stop.outcomes, True
 
 
 def _infer(text: RuleText, options: Options) -> Inference:
+    start = time.monotonic()
     try:
         result, found = repairs(read_rule(text), options)
     except (InputError, Unsupported) as error:
         return Inference(failure(text.name, text.span, error))
-    return Inference(replace(result, name=text.name, file=text.span.file, line=text.span.line), found)
+    seconds = time.monotonic() - start
+    return Inference(replace(result, name=text.name, file=text.span.file, line=text.span.line, seconds=seconds), found)
 
 
 def _gave_up(text: RuleText, reason: str) -> Inference:

@@ -36,9 +36,12 @@ def learn(conditions: Sequence[Expr], examples: Sequence[Example]) -> tuple[Expr
     def confusion(columns: Sequence[int]) -> int:
         return sum((group & good).bit_count() * (group & ~good).bit_count() for group in cells(columns))
 
-    chosen = next((each for size in (1, 2) for each in combinations(distinct, size) if not lost(each)), ())
+    short = [each for size in (1, 2) for each in combinations(distinct, size)]
+    chosen = next((each for each in short if not lost(each)), ())
     while distinct and lost(chosen) and len(chosen) < MOST_CONDITIONS:
         chosen = min(((*chosen, column) for column in distinct), key=confusion)
+    if lost(chosen) and short and lost(best := min(short, key=lost)) < good.bit_count():
+        chosen = best  # If none is the weakest, a short one is easier to read and to prove.
     for column in reversed(chosen):
         if lost(others := tuple(other for other in chosen if other != column)) == lost(chosen):
             chosen = others

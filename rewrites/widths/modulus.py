@@ -39,6 +39,7 @@ class ModulusScript(IntegerScript):
         self._counted: dict[Term, dict[str, Poly]] = {}
         super().__init__(formula)
         self._relate_masks()
+        self._relate_parities(formula)
         self._relate_powers(formula)
 
     def wanted(self) -> list[str]:
@@ -148,6 +149,18 @@ class ModulusScript(IntegerScript):
                 low = self.divide(x, power)[1]
                 self.require(self.equal(both, low), given=self.equal(mask, power - 1))
                 self.require(self.equal(both, x - low), given=self.equal(mask, modulus - power))
+
+    def _relate_parities(self, formula: Term) -> None:
+        """Only odd factors give an odd product, and an odd factor has an inverse."""
+        terms = [term for term in t.subterms([formula]) if is_open(term.width)]
+        if not any(term.op == "and" and number(term.args[1]) == 1 for term in terms):
+            return
+        for term in (term for term in terms if term.op == "mul"):
+            a, b, product = map(self.value, (*term.args, term))
+            odd_a, odd_b, odd = (self.equal(self.divide(each, 2)[1], 1) for each in (a, b, product))
+            self.require(f"(= {odd} (and {odd_a} {odd_b}))")
+            for is_odd, other in ((odd_a, b), (odd_b, a)):
+                self.require(f"(= {self.equal(product, 0)} {self.equal(other, 0)})", given=is_odd)
 
     def counts(self, term: Term) -> dict[str, Poly]:
         if term not in self._counted:

@@ -154,8 +154,8 @@ def _settle_widths(term: Term) -> Term:
     if term.op == "eq" and a.op == "ctpop" and number(b) == 1:
         return _has_one_bit(a.args[0])
     if term.op == "eq" and a.op == b.op and a.op in ("cttz", "ctlz"):
-        x, y = a.args[0], b.args[0]
-        return t.eq(x & -x, y & -y) if a.op == "cttz" else t.ule(x ^ y, x & y)
+        p, q = a.args[0], b.args[0]
+        return t.eq(p & -p, q & -q) if a.op == "cttz" else t.ule(p ^ q, p & q)
     sizes = _size(a), _size(b)
     if sizes[0] is None or sizes[1] is None:
         return term

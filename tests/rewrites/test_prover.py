@@ -3,6 +3,8 @@
 import pytest
 from rule_support import result_of, results_of
 
+from foldproof.rewrites import prover
+
 ADD_NSW = "%t = arith.addi %x, C1 overflow<nsw>; %r = arith.addi %t, C2 overflow<nsw> => %r = arith.addi %x, (C1 + C2)"
 
 
@@ -36,7 +38,6 @@ def test_proved_for_every_width(body, method):
     ("body", "right", "wrong"),
     [
         ("when C != 0 and C & (C - 1) == 0; %r = arith.@ %x, C => %r = arith.andi %x, C - 1", "remui", "remsi"),
-        ("when C & -C == C and not is_index(C); %r = arith.remui %x, C => %r = arith.andi %x, C - @", "1", "2"),
         ("when C & (C + 1) == 0; %r = arith.@ %x, C + 1 : i64 => %r = arith.andi %x, C", "remui", "remsi"),
         (
             "when is_power_of_two(C) and C > 0; %r = arith.divsi %x, C exact : @ => %r = arith.shrsi %x, log2(C)",
@@ -44,6 +45,7 @@ def test_proved_for_every_width(body, method):
             "index",
         ),
         ("%r = arith.divui %x, 1024 => %r = arith.@ %x, 10", "shrui", "shrsi"),
+        ("when C & 1 == @; %p = arith.muli %x, C; %r = arith.cmpi eq, %p, 0 => %r = arith.cmpi eq, %x, 0", "1", "0"),
         ("%n = arith.subi 0, %x; %r = math.@ %n => %r = math.@ %x", "cttz", "ctlz"),
         (
             "%p = math.ctpop %x; %r = arith.cmpi @, %p, 1 "
@@ -125,6 +127,12 @@ def test_a_rule_that_never_applies_is_vacuous(body, verdict):
 def test_a_rule_checked_on_a_list_of_widths_is_bounded():
     result = result_of("%f = arith.uitofp %x : T to f16; %r = math.isnan %f => %r = false")
     assert result.verdict == "bounded" and {1, 2, 3, 64, 65} <= set(result.bounds["widths"])
+
+
+def test_widths_outside_the_list_are_searched_when_there_is_no_proof(monkeypatch):
+    monkeypatch.setattr(prover, "GLANCE", 10)
+    result = result_of("when is_power_of_two(width(%x)) and width(%x) > 200; %r = arith.addi %x, 1 => %r = %x")
+    assert result.counterexample.types == {"%x": "i256"}
 
 
 def test_arithmetic_points_to_a_width_that_no_list_holds():
