@@ -4,7 +4,7 @@ from typing import Any
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, Term
-from foldproof.semantics.terms.float_bits import is_nan, is_zero
+from foldproof.semantics.terms.float_bits import is_nan, is_zero, strip_nan
 from foldproof.semantics.terms.float_formats import NEAREST
 from foldproof.semantics.terms.float_relaxed import REWRITES
 from foldproof.semantics.terms.floats import COSTLY, canonical
@@ -77,6 +77,14 @@ def changes(step: Term, state: Term, first: Term | None, goes_on: Term) -> Term:
     factors = added.args if operation(added)[0] == "fmul" else [added]
     zero = t.all_of(is_zero(format, factor) for factor in factors)
     return keeps_nan | ~zero | t.eq(first, format.zero(True)) & t.ne(added, format.zero(True))
+
+
+def starts_apart(a: Term, b: Term, step: Term, state: Term, goes_on: Term) -> Term:
+    """When two first states differ. The bits of a NaN do not count once a float operator takes a step from them."""
+    op, data = operation(step)
+    if op not in ("fadd", "fmul", "fextreme") or summand(step, state) is None:
+        return differ(a, b)
+    return t.ite(goes_on, differ(strip_nan(data[0], a), strip_nan(data[0], b)), differ(a, b))
 
 
 def differ(a: Term, b: Term) -> Term:

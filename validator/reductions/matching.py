@@ -8,7 +8,15 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.terms import FALSE, Term, fold
 from foldproof.semantics.values import delinearize, linearize, same_index
 from foldproof.validator.reductions.chains import Chain, Chains, Nest
-from foldproof.validator.reductions.combiners import UNORDERED, changes, differ, operation, regroups, summand
+from foldproof.validator.reductions.combiners import (
+    UNORDERED,
+    changes,
+    differ,
+    operation,
+    regroups,
+    starts_apart,
+    summand,
+)
 from foldproof.validator.reductions.opening import Binding, Names, at, mentions, reads, solve
 
 Obstacles = list[Term]
@@ -49,7 +57,7 @@ def rearranged(whole: Chain, pieces: Chain, chains: Chains) -> Iterator[Obstacle
         links = [link for link in guess if link]
         if not links:
             continue
-        faults = [differ(whole.first, pieces.first), *_one_to_one(nest, links)]
+        faults = [starts_apart(whole.first, pieces.first, nest.step, state, goes_on), *_one_to_one(nest, links)]
         for piece, link in zip(pieces.nests, guess, strict=True):
             counts = at(nest.runs, link.forward) if link else FALSE
             if link:
