@@ -18,16 +18,24 @@ class Extent:
 
 
 def outline(chunk: Text) -> list[Extent]:
-    """The functions with a body. Each ends at a brace indented no deeper than its header, or at the next header."""
+    """The functions with a body.
+
+    Each ends at a brace after its `return`, at one indented no deeper than its header, or at the next header.
+    """
     lines = [line.partition("//")[0].rstrip() for line in chunk.text.split("\n")]
     headers = [(number, match) for number, line in enumerate(lines) if (match := _HEADER.match(line))]
     extents = []
     for (start, header), (limit, _) in zip(headers, [*headers[1:], (len(lines), None)], strict=False):
         closing = re.compile(rf"\s{{0,{len(header[1])}}}\}}")
-        ends = (n for n in range(start, limit) if closing.match(lines[n]) and not lines[n].endswith("{"))
-        one_line = "{" in lines[start] and lines[start].endswith("}") and "return" in lines[start]
-        end = start if one_line else next(ends, limit - 1)
-        if one_line or any(line.endswith("{") for line in lines[start : end + 1]):
+        end, depth, has_body = start, 0, False
+        for end in range(start, limit):
+            line = lines[end]
+            depth += line.count("{") - line.count("}")
+            returns = depth == 0 and line.endswith("}") and "return" in line
+            has_body |= returns or depth > 0
+            if returns or (closing.match(line) and not line.endswith("{")):
+                break
+        if has_body:
             generic = _SYMBOL.search(lines[start] + lines[end])
             name = header[2] or header[3] or (generic[1] if generic else "")
             extents.append(Extent(name, range(start + chunk.first_line, end + 1 + chunk.first_line)))

@@ -12,7 +12,7 @@ from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.reader import NeedsTool, Purpose, read
 from foldproof.validator.loading import flags as opt_flags
 from foldproof.validator.loading.files import Text
-from foldproof.validator.loading.opt import Opt, OptCall, OptCrashed, OptFailed
+from foldproof.validator.loading.opt import Opt, OptCall, OptFailed, OptHung
 from foldproof.validator.loading.outline import Extent, outline, without
 
 MAX_RETRIES = 32
@@ -126,13 +126,15 @@ def salvage(
 
 
 def _culprit(chunk: Text, extents: list[Extent], failure: OptFailed, opt: Opt, flags: Sequence[str]) -> Extent | None:
-    if not isinstance(failure, OptCrashed):
+    """The function that a failure names or, if it gives no place, the first that it takes to bring it about."""
+    if failure.span or isinstance(failure, OptHung):
         return next((extent for extent in extents if failure.span and failure.span.line in extent.lines), None)
 
-    def crashes_with_first(count: int) -> bool:
-        return isinstance(opt.run([without(chunk, extents[count:])], flags)[0], OptCrashed)
+    def fails_with_first(count: int) -> bool:
+        outcome = opt.run([without(chunk, extents[count:])], flags)[0]
+        return isinstance(outcome, type(failure)) and not outcome.span
 
-    count = bisect_left(range(len(extents)), True, key=crashes_with_first) if len(extents) > 1 else 0
+    count = bisect_left(range(len(extents)), True, key=fails_with_first) if len(extents) > 1 else 0
     return extents[count - 1] if count else None
 
 

@@ -119,6 +119,13 @@ def test_a_crash_costs_only_the_function_that_causes_it(tmp_path):
     assert "crashed: Segmentation fault" in done.results[2]["reason"]
 
 
+def test_a_failure_with_no_place_costs_only_its_function_however_that_is_laid_out(tmp_path):
+    packed = subtracts("bad", 0).replace("{\n", "{").replace("\n}", " }")
+    file = write(tmp_path / "a.mlir", "module {\n", adds("f", 0), packed, "}\n")
+    done = run_pass(file, "--canonicalize", opt=faulty(tmp_path, "exit 1"))
+    assert done.verdicts == [("f", "proved"), ("bad", "error")]
+
+
 def test_a_hanging_tool_is_ended_with_all_it_started(tmp_path):
     opt = script(tmp_path / "opt", f"sleep 600 &\necho $! > {tmp_path / 'pid'}\nwait")
     [result] = run_pass(write(tmp_path / "a.mlir", adds("f", 0)), opt=opt, options=["--opt-timeout", "1"]).results
