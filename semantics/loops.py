@@ -84,6 +84,8 @@ class Unrolling:
     """The number of trips that all the loops of one run may take together."""
     summaries: bool = False
     """Whether a counted loop is first offered to `nests.summarize`."""
+    probing: bool = False
+    """Whether the code is only being searched for its accesses to memory, so that prints and aborts do not count."""
     spent: dict[Run, int] = field(default_factory=dict)
     summarized: int = 0
     repeats: int = 1

@@ -17,9 +17,10 @@ from foldproof.semantics import terms as t
 from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.flows import Flow
 from foldproof.semantics.ir.attributes import SymbolRef
-from foldproof.semantics.ir.types import IndexType
+from foldproof.semantics.ir.compare import fingerprint
+from foldproof.semantics.ir.types import IndexType, MemRefType
 from foldproof.semantics.lanes import lane
-from foldproof.semantics.loops import Exits, Loop, Unrolling, take_trip
+from foldproof.semantics.loops import Exits, Loop, Unrolling, policy, take_trip
 from foldproof.semantics.memory.access import may_overlap, same_cell
 from foldproof.semantics.memory.heap import memory_of
 from foldproof.semantics.memory.views import MemRef
@@ -78,7 +79,7 @@ class Log:
 
 class Probe(Unrolling):
     def __init__(self, log: Log) -> None:
-        super().__init__()
+        super().__init__(probing=True)
         self.log = log
 
     def takes_whole(self, run: Run, trips: int) -> bool:
@@ -116,7 +117,7 @@ def _arbitrary(run: Run, flow: Flow, name: str) -> Flow:
 
 def free_of_races(run: Run, rank: int, nest: Nest) -> list[Value]:
     """Execute a parallel loop, given as `rank` counted loops, and state that a race in it is UB."""
-    if isinstance(run.world.loops, Probe):
+    if policy(run).probing:
         return nest()
     try:
         first = _probe(run, rank, nest, run.depth)
@@ -179,12 +180,18 @@ def _watched(run: Run, rank: int, nest: Nest, unsure: Term) -> list[Value]:
 
 
 def _on_trust(run: Run) -> Term:
-    """A loop with calls, opaque ops or `while` loops is not probed. That is fair only if none became parallel."""
+    """A loop with calls, opaque ops or `while` loops is not probed. That is fair only if none became parallel,
+    and is a bound on the proof unless the loop is as it was or names no memory."""
     if run.side != SOURCE:
         source, target = map(_parallel_loops, run.world.functions)
         if target > source:
             raise Unsupported(f"a new {run.op.name} whose accesses to memory cannot be told")
         run.world.assumptions["parallel loops whose accesses to memory cannot be told are free of races"] = None
+        values = (value for op in run.op.walk() for value in op.operands)
+        before = (op for op in run.world.functions[0].op.walk() if op.name == run.op.name)
+        is_kept = any(fingerprint(op)[0] == fingerprint(run.op)[0] for op in before)
+        if not is_kept and any(isinstance(value.type, MemRefType) for value in values):
+            run.world.bounds["races"] = 0
     return FALSE
 
 

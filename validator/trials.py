@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator
 from itertools import islice, product
 from random import Random
@@ -20,6 +21,8 @@ from foldproof.validator.result import Result
 USUAL_COUNT, LARGEST_COUNT = 13, 2000
 FUEL = 4000
 """The trips of one run whose inputs decide how long it is."""
+TRIPS_PER_SECOND = 5000
+"""A run of a fixed length is begun only if it can end in time at this rate."""
 VARIED_CELLS, EXTREME_TRIALS = 256, 24
 
 
@@ -39,7 +42,7 @@ def refute(pair: Pair) -> tuple[Result, Execution] | None:
     return None
 
 
-def _trials(pair: Pair) -> Iterator[tuple[Model, int]]:
+def _trials(pair: Pair) -> Iterator[tuple[Model, float]]:
     """Inputs, each with the trips that its runs may take: long loops, and then short ones with extreme bounds."""
     random = Random(0)
     overlapping = bool(pair.picks.get(ALIASING))
@@ -49,7 +52,7 @@ def _trials(pair: Pair) -> Iterator[tuple[Model, int]]:
             for stagger in (0, 1, -1) if overlapping else (0,):
                 model = _inputs(pair, count, integers, random)
                 model.tables |= _overlaps(pair, stagger, random) if overlapping else {}
-                yield model, FUEL if sized else 10 * FUEL
+                yield model, FUEL if sized else TRIPS_PER_SECOND * (pair.budget.deadline - time.monotonic())
     half = 1 << (pair.width - 1)
     for _ in range(EXTREME_TRIALS if sized and not overlapping else 0):
         yield _inputs(pair, 3, [0, 1, 1, 2, 2 * half - 1, half, half - 1, half >> 1], random), 32

@@ -87,11 +87,24 @@ def test_a_float_reduction_may_be_given_an_order_but_not_lose_it():
     assert check(ordered, source, timeout=2).verdict == "unknown"
 
 
-def test_a_loop_that_cannot_be_probed_is_trusted_only_if_it_was_parallel():
-    sequential, parallel = (
-        over_memory(loop, "%i", "%i").replace("%w =", "vector.print %v : i8\n%w =") for loop in (SEQUENTIAL, PARALLEL)
-    )
-    assert check(sequential + parallel.replace("@f", "@other"), parallel).verdict == "unsupported"
-    result = check(parallel, parallel.replace("addi %v, %v", "addi %v, %v overflow<none>"))
+def with_effect(loop, written, effect):
+    return "func.func private @g(i8)\n" + over_memory(loop, "%i", written).replace("%w =", f"{effect}\n%w =")
+
+
+def test_prints_do_not_hide_races():
+    def verdict(written):
+        return check(*(with_effect(loop, written, "vector.print %v : i8") for loop in (SEQUENTIAL, PARALLEL))).verdict
+
+    assert (verdict("%i"), verdict("0")) == ("proved", "refuted")
+
+
+def test_a_loop_that_cannot_be_probed_is_trusted_only_as_it_was():
+    call = "func.call @g(%v) : (i8) -> ()"
+    sequential, parallel = (with_effect(loop, "%i", call) for loop in (SEQUENTIAL, PARALLEL))
+    unrelated = over_memory(PARALLEL, "%i", "%i").replace("@f", "@other")
+    assert check(sequential + unrelated, parallel).verdict == "unsupported"
+    result = check(parallel, parallel)
     assert result.verdict == "proved" and any("races" in text for text in result.assumptions)
-    assert "race" in run(parallel.replace("%w, %m[%i]", "%w, %m[0]"), [1] * 100).ub
+    changed = parallel.replace("%w =", "%unused = arith.muli %v, %v : i8\n%w =")
+    assert check(parallel, changed).bounds == {"races": 0}
+    assert "race" in run(with_effect(PARALLEL, "0", call), [1] * 100).ub

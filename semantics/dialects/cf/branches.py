@@ -5,6 +5,7 @@ from itertools import accumulate, pairwise
 from foldproof.semantics.errors import InputError
 from foldproof.semantics.graphs import Jumps, branch, selections
 from foldproof.semantics.ir.ops import Op
+from foldproof.semantics.loops import policy
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import Run
 from foldproof.semantics.terms import TRUE
@@ -40,4 +41,8 @@ branch("cf.switch")(switch)
 @op("cf.assert")
 def assert_(run: Run, op: Op, condition: Value) -> None:
     message = op.string("msg") or ""
-    run.abort_if(~run.defined(condition, "the condition"), message)
+    holds = run.defined(condition, "the condition")
+    if policy(run).probing:
+        run.restrict(holds)
+    else:
+        run.abort_if(~holds, message)

@@ -6,6 +6,7 @@ from foldproof.semantics.errors import Unsupported
 from foldproof.semantics.ir.attributes import OtherAttr
 from foldproof.semantics.ir.ops import Op
 from foldproof.semantics.ir.types import FloatType, IntType, Type, VectorType, element_of
+from foldproof.semantics.loops import policy
 from foldproof.semantics.registry import op
 from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import FALSE, TRUE
@@ -17,6 +18,9 @@ PUNCTUATION = {"no_punctuation": "", "newline": "\n", "comma": ", ", "open": "( 
 
 @op("vector.print")
 def print_(run: Run, op: Op, *values: Value) -> None:
+    if policy(run).probing:
+        op.ignore("punctuation", "stringLiteral")
+        return
     attribute = op.get("punctuation", OtherAttr)
     punctuation = attribute.body if attribute else "newline"
     if punctuation not in PUNCTUATION:
