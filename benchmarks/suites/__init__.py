@@ -1,0 +1,1 @@
+"""Each module here is a suite, and is found by its name."""
