@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import check
+from support import check, run
 
 DECLARATIONS = """
 func.func private @peek(memref<1xi32, strided<[1]>>)
@@ -68,6 +68,20 @@ def test_a_new_parallel_loop_is_not_trusted_for_the_sake_of_another():
     other = "scf.parallel (%j) = (%c0) to (%c2) step (%c1) { vector.print %j : index }"
     body = "memref.store %i, %a[%c0] : memref<2xindex>; vector.print %i : index"
     assert made_parallel("(%a: memref<2xindex>)", body, other) in ("refuted", *OPEN)
+
+
+def test_a_print_does_not_hide_a_race():
+    alloc, loop = "%m = memref.alloc() : memref<index>;", "scf.parallel (%i) = (%c0) to (%c2) step (%c1)"
+    body = "memref.store %i, %m[] : memref<index>; %x = memref.load %m[] : memref<index>; vector.print %x : index"
+    source = f"{loop} {{ {alloc} {body} }}"
+    assert verdict("()", source, f"{alloc} {loop} {{ {body} }}") in ("refuted", *OPEN)
+    assert verdict("()", source, f"{loop} {{ vector.print %i : index }}") == "proved"
+
+
+def test_a_run_passes_poison_to_an_argument_that_forbids_it():
+    text = program("(%x: i8 {llvm.noundef}) -> i8", "return %x : i8")
+    assert "noundef" in run(text, "poison").ub
+    assert run(text, 3).values == ["3"]
 
 
 def test_a_race_through_loaded_indices_is_refuted():
