@@ -147,7 +147,10 @@ def layers(rows):
             iterator_types = ["parallel", "parallel", "reduction"]}}
             ins(%x{n}, %w : {type}, tensor<1024x1024xf32>) outs(%o : {type}) {{
           ^bb0(%a: f32, %b: f32, %s: f32):
-            %p = arith.mulf %a, %b : f32
+            %zero = arith.constant 0.0 : f32
+            %positive = arith.cmpf ugt, %a, %zero : f32
+            %relu = arith.select %positive, %a, %zero : f32
+            %p = arith.mulf %relu, %b : f32
             %t = arith.addf %s, %p : f32
             linalg.yield %t : f32
         }} -> {type}\n"""
@@ -157,7 +160,7 @@ def layers(rows):
 
 
 def test_layers_that_always_round_are_told_apart_by_poison():
-    assert check_pass(layers("m"), "--linalg-specialize-generic-ops").verdict == "proved"
+    assert check_pass(layers("m"), "--canonicalize").verdict == "proved"
     assert check(layers("m"), layers("255 - m")).counterexample.kind == "poison"
 
 
