@@ -12,7 +12,7 @@ from foldproof.semantics.terms import Term
 from foldproof.semantics.terms.simplify.sums import linear
 from foldproof.semantics.terms.traverse import outside_folds, rebuilt, replaced
 from foldproof.validator.solvers.columns import Columns, evaluate, is_input
-from foldproof.validator.solvers.normalise import goal_and_premises
+from foldproof.validator.solvers.normalise import goal_and_premises, is_connective
 
 LEVELS = (0, 1, 2, 4)
 MOST_UNSHARED = 100
@@ -20,6 +20,7 @@ MOST_PREMISES = 100
 MOST_MISSES = 30
 MOST_PASSES = 6
 ROWS = 12
+_ORDERS = ("eq", "ult", "slt")
 
 Decider = Callable[[Term], str]
 """The status of a small formula, given little time."""
@@ -108,7 +109,7 @@ def merge_equal_values(formula: Term, decide: Decider, deadline: float) -> Term:
 
 def _equations(goal: Term) -> list[Term]:
     """The comparisons of two computed values that a goal is made of."""
-    skeleton = t.subterms([goal], lambda term: term.width == 1 and term.op in ("and", "or", "not", "xor", "ite"))
+    skeleton = t.subterms([goal], is_connective)
     return [term for term in skeleton if term.op == "eq" and all(arg.value is None for arg in term.args)]
 
 
@@ -146,14 +147,17 @@ class _Merger:
         older = [term for equation in _equations(self.goal) for term in _older_side(equation, columns)]
         base = dict.fromkeys(outside_folds([*self._premises, *older]))
         alike: dict[Hashable, list[Term]] = defaultdict(list)
-        for term in filter(columns.__contains__, base):
-            alike[term.width, *columns[term]].append(term)
+        for term in base:
+            if term in columns and not is_connective(term):
+                alike[term.width, *columns[term]].append(term)
         done: dict[Term, Term] = {}
         for term in outside_folds([self.goal]):
             done[term] = new = term if term in base else rebuilt(term, done)
-            if new not in base and new.args and len(set(columns[term])) > 1:
+            if new not in base and new.args and not is_connective(new) and len(set(columns[term])) > 1:
                 twins = alike.get((term.width, *columns[term]), [])
-                twins = [] if term.width == 1 and len(twins) > 1 else twins[:1] + twins[1:][-1:]
+                if term.width == 1:  # Unrelated conditions often agree on a few rows.
+                    twins = [twin for twin in twins if not set(twin.args).isdisjoint(new.args) and new.op in _ORDERS]
+                twins = twins[:1] + twins[1:][-1:]
                 done[term] = next((twin for twin in twins if self._proved_equal(twin, new)), new)
         return self._formula if done[self.goal] is self.goal else t.all_of(self._premises) & done[self.goal]
 
@@ -168,7 +172,7 @@ class _Merger:
             near = [arg for part in _top(term, 4) for arg in part.args]
             for other in dict.fromkeys([*near, t.const(0, term.width), *(ours if term in theirs else ())]):
                 if other.width == term.width and self._proved_equal(term, other, LEVELS[:2]):
-                    return replaced(self._formula, {term: other}) & t.eq(term, other)
+                    return t.eq(term, other) & replaced(self._formula, {term: other})
         return self._formula
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
-from foldproof.semantics.terms import Term, floats
+from foldproof.semantics.terms import Term, const, floats
 from foldproof.semantics.terms.float_bits import canonical_nan, smallest_normal
 from foldproof.semantics.terms.float_expansion import expand
 from foldproof.semantics.terms.float_formats import FloatFormat
@@ -53,6 +53,13 @@ def translate(term: Term, script: Script) -> str | None:
     if term.op == "fconvert":
         _, target, mode = term.data
         return _result(term, target, f"((_ to_fp {_sizes(target)}) {_MODES[mode]} {operands[0]})", script)
+    if term.op == "frem" and term.args[1].value in _powers_of_two(format):
+        return _result(
+            term,
+            format,
+            _fmod_by_power(*operands, _view(const(format.round(1, 0), format.width), format, script)),
+            script,
+        )
     if term.op == "frem":
         return _result(term, format, _fmod(*operands), script) if format.width <= _WIDEST_REMAINDER else None
     return _result(term, format, f"({_FUNCTIONS[term.op]} {_MODES[term.data[1]]} {' '.join(operands)})", script)
@@ -93,6 +100,18 @@ def _fmod(a: str, b: str) -> str:
         f" (let ((rest (ite (fp.isNegative near) (fp.add RNE near (fp.abs {b})) near)))"
         f" (ite (fp.isNegative {a}) (fp.neg rest) rest)))"
     )
+
+
+@cache
+def _powers_of_two(format: FloatFormat) -> frozenset[int]:
+    """Those from 1 up whose reciprocals are normal."""
+    return frozenset(format.round(1, power) for power in range((1 << (format.exponent_bits - 1)) - 1))
+
+
+def _fmod_by_power(a: str, b: str, one: str) -> str:
+    """Every step is exact, but for a quotient that underflows, and that one is truncated to 0."""
+    whole = f"(fp.roundToIntegral RTZ (fp.mul RNE (fp.abs {a}) (fp.div RNE {one} {b})))"
+    return f"(let ((rest (fp.sub RNE (fp.abs {a}) (fp.mul RNE {whole} {b})))) (ite (fp.isNegative {a}) (fp.neg rest) rest))"
 
 
 def edge_values(term: Term) -> Iterable[int]:

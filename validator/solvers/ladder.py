@@ -28,7 +28,7 @@ __all__ = ["Answer", "Budget", "decide", "in_turns"]
 MOST_SPLITS = 3
 LARGE = 100
 """Past this many terms, a formula is cut where its sides agree."""
-WINDOW_SECONDS = 1.0
+WINDOW_SECONDS = 1.5
 INDEX_SECONDS = 1.0
 MOST_INTEGER_TERMS = 3000
 MOST_LEMMA_TERMS = 500
@@ -96,8 +96,7 @@ def _as_indices(formula: Term, budget: Budget) -> Answer | None:
 
 
 def _status_of_part(budget: Budget, part: Term) -> str:
-    now = time.monotonic()
-    deadline = min(budget.deadline, now + max(WINDOW_SECONDS, (budget.deadline - now) / 8))
+    deadline = min(budget.deadline, time.monotonic() + WINDOW_SECONDS)
     if part.value is not None or next(Tester(part).first(), None):
         return "unsat" if part is t.FALSE else "sat"
     return _solve(part, replace(budget, deadline=deadline)).status

@@ -12,6 +12,7 @@ from foldproof.validator.solvers.polynomials import Poly
 
 MOST_MONOMIALS = 100
 MOST_POLYNOMIALS = 5_000
+LONG = 300
 MOST_CASES = 24
 MOST_WORK = 60_000
 """Terms times cases."""
@@ -138,10 +139,21 @@ def cases(formula: Term) -> list[Term]:
     return [case for case in (map(normalise, found) if len(found) > 1 else found) if case is not FALSE]
 
 
+def is_connective(term: Term) -> bool:
+    return term.width == 1 and term.op in ("and", "or", "not", "xor", "ite")
+
+
 def goal_and_premises(formula: Term) -> tuple[Term, list[Term]]:
-    """The largest conjunct, and the others."""
+    """The conjunct that is most likely to be the question, and the others.
+
+    That is the largest. In a long function a premise may be as large, but the target's terms are the newest.
+    """
     facts = t.conjuncts(formula)
-    goal = max(reversed(facts), key=_weights(facts).__getitem__, default=TRUE)
+    ranks = _weights(facts)
+    if len(ranks) > LONG:
+        for term in ranks:
+            ranks[term] = max(ranks[arg] for arg in term.args) if is_connective(term) else term.id
+    goal = max(reversed(facts), key=ranks.__getitem__, default=TRUE)
     return goal, [fact for fact in facts if fact is not goal]
 
 

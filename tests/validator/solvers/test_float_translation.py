@@ -18,6 +18,8 @@ MODES = get_args(Rounding)
 def operators(f):
     yield 2, lambda x, y: floats.subtract(f, x, y)
     yield 2, lambda x, y: remainder(f, x, y) if f.width <= 16 else x
+    for divisor in (1, 4, 1024):
+        yield 1, lambda x, d=divisor: remainder(f, x, t.const(f.from_float(d), f.width)) if f.width >= 16 else x
     yield 2, lambda x, y: floats.any_nan(f, floats.multiply(f, x, y), y)
     yield 2, lambda x, y: floats.arithmetic("fdiv", f, x, y, mode="upward")
     yield 3, lambda x, y, z: fma(f, x, y, z)
@@ -59,3 +61,11 @@ def test_functions_and_wide_remainders_are_left_open():
     x, y = t.symbol("x", 64), t.symbol("y", 64)
     for term in (function("sin", F64, x), remainder(F64, x, y)):
         assert Script(t.eq(term, y)).abstracted == [term]
+
+
+def test_a_remainder_by_a_power_of_two_is_exact_at_64_bits():
+    x, divisor = t.symbol("x", 64), t.const(F64.from_float(2.0**32), 64)
+    for value in (-0.0, 5e-324, -(2.0**32), 2.0**40 + 3.5, -1e300, float("inf")):
+        given = t.const(F64.from_float(value), 64)
+        differs = t.ne(remainder(F64, x, divisor), remainder(F64, given, divisor))
+        assert status("z3", t.eq(x, given) & differs) == "unsat"
