@@ -23,6 +23,7 @@ REDUCTION = frozenset({"reassoc", "contract"})
 """The flags that a reduction in no fixed order acts as if it had."""
 INEXACT = "fast-math flags let them differ where a result is not exact"
 _SPELLINGS = FAST | {"fast"}
+_SOURCE_FLAGS = "the fast-math flags of the source"
 _PERMITTED, _SOURCE_IS_RELAXED = "implied fast-math flags", "the source has fast-math flags"
 
 
@@ -55,6 +56,8 @@ class FloatOp:
         self.run, self.op = run, op
         flags = op.flags("fastmath", _SPELLINGS) | op.flags("fastmathFlags", _SPELLINGS)
         self.flags: frozenset[str] = FAST if "fast" in flags else flags.union(run.world.shared.get(_PERMITTED, ()))
+        if self.flags:
+            self._note_rewrites(REWRITES if "fast" in flags else flags & REWRITES)
         self.formats = [format_of(operand.type) for operand in op.operands]
         self.result_format = format_of(op.type)
         format = self.formats[0] or self.result_format
@@ -62,6 +65,15 @@ class FloatOp:
             raise InputError(f"{op.name} needs a float type", op.span)
         self.format: FloatFormat = format
         """That of the first operand, or of the result if that operand is an integer."""
+
+    def _note_rewrites(self, written: frozenset[str]) -> None:
+        """On an op that does not round, no term shows a flag. The target still may not bring in a new one."""
+        world = self.run.world
+        known: set[str] = world.shared.setdefault(_SOURCE_FLAGS, set())
+        if self.run.side == SOURCE:
+            known |= self.flags
+        elif gained := written - known:
+            world.objection = f"the target has the fast-math flag {min(gained)}, and the source does not"
 
     def check(self, format: FloatFormat, bits: Term, what: str) -> None:
         if "nnan" in self.flags:

@@ -59,6 +59,8 @@ class World:
     """The same, for limits that count only if some run is cut off by them."""
     doubtful_ub: dict[str, str] = field(default_factory=dict)
     """Causes of UB that stand for what is not modelled, each with the name of the bound if the source can meet it."""
+    objection: str = ""
+    """Why the pair is not proved even if no input fails."""
     wishes: list[Term] = field(default_factory=list)
     """What makes a counterexample easier to read."""
     remarks: dict[str, str] = field(default_factory=dict)

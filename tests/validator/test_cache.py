@@ -7,7 +7,7 @@ from commands import COMMAND, adds, calls, subtracts, write
 
 from foldproof import check
 from foldproof.semantics import registry
-from foldproof.validator import cache, versions
+from foldproof.validator import api, cache, versions
 from foldproof.validator.result import Result
 
 RIGHT, WRONG = (adds("f", 1), subtracts("f", -1)), (adds("f", 1), subtracts("f", 1))
@@ -16,6 +16,7 @@ RIGHT, WRONG = (adds("f", 1), subtracts("f", -1)), (adds("f", 1), subtracts("f",
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     monkeypatch.delenv("FOLDPROOF_NO_CACHE")
+    monkeypatch.setattr(api, "FEW_OPS", 0)  # Pairs as small as these would otherwise never reach the cache.
     monkeypatch.setenv("FOLDPROOF_CACHE_DIR", str(tmp_path / "cache"))
 
 

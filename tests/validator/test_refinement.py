@@ -176,3 +176,11 @@ def test_run_takes_what_a_counterexample_shows():
     type = "memref<?xvector<2xi8>>"
     loading = f(f"%r = affine.load %m[1] : {type}\nreturn %r : vector<2xi8>", f"%m: {type}", "vector<2xi8>")
     assert run(loading, "[[1, 2], [3, 4]]").values == ["[3, 4]"]
+
+
+def test_a_fast_math_flag_may_be_dropped_but_not_gained():
+    def remainder(flags):
+        return f(f"%r = arith.remf %x, %y fastmath<{flags}> : f32\nreturn %r : f32", "%x: f32, %y: f32", "f32")
+
+    assert check(remainder("arcp"), remainder("none")).verdict == "proved"
+    assert check(remainder("none"), remainder("arcp")).verdict == "unknown"

@@ -21,7 +21,7 @@ from foldproof.validator.refinement.problem import Problem
 from foldproof.validator.result import Result
 from foldproof.validator.solvers.ladder import Answer
 
-ASSUMPTION = "float reductions in no fixed order were regrouped, or fused with their products (A14)"
+ASSUMPTION = "float reductions in no fixed order were regrouped, or fused with their products"
 Pose = Callable[[Callable[[Sequence[Term]], list[Term]]], Problem]
 """From a change to all the terms of a problem, to the changed problem."""
 

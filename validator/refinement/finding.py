@@ -65,6 +65,8 @@ def undecided(execution: Execution, reason: str) -> Result:
 def holds(pair: Pair, execution: Execution, problem: Problem, answer: Answer) -> Result:
     """The verdict when no input fails: `proved`, unless that is so only up to a bound, or for want of any input."""
     world, source, target = execution.world, execution.source.run, execution.target.run
+    if world.objection:
+        return Result("", "unknown", world.objection)
     deadline = min(pair.budget.deadline, time.monotonic() + VACUITY_SECONDS)
     brief = replace(pair.budget, deadline=deadline, cross_check=False, keep=None)
     result = Result("", "proved", answer.reason, method=answer.method, assumptions=list(world.assumptions))

@@ -15,7 +15,7 @@ from foldproof.semantics.run import SOURCE, Run
 from foldproof.semantics.terms import FALSE, TRUE, Term, bounds
 from foldproof.semantics.values import Scalar, Value
 
-ASSUMPTION = "affine expressions of the source do not overflow (A15)"
+ASSUMPTION = "affine expressions of the source do not overflow"
 
 
 def evaluate_map(run: Run, map: AffineMap, operands: Sequence[Value]) -> list[Scalar]:
