@@ -56,8 +56,8 @@ class FloatOp:
         self.run, self.op = run, op
         flags = op.flags("fastmath", _SPELLINGS) | op.flags("fastmathFlags", _SPELLINGS)
         self.flags: frozenset[str] = FAST if "fast" in flags else flags.union(run.world.shared.get(_PERMITTED, ()))
-        if self.flags:
-            self._note_rewrites(REWRITES if "fast" in flags else flags & REWRITES)
+        self.written = REWRITES if "fast" in flags else flags & REWRITES
+        """The flags of the op itself that permit rewrites."""
         self.formats = [format_of(operand.type) for operand in op.operands]
         self.result_format = format_of(op.type)
         format = self.formats[0] or self.result_format
@@ -66,13 +66,13 @@ class FloatOp:
         self.format: FloatFormat = format
         """That of the first operand, or of the result if that operand is an integer."""
 
-    def _note_rewrites(self, written: frozenset[str]) -> None:
+    def note_rewrites(self) -> None:
         """On an op that does not round, no term shows a flag. The target still may not bring in a new one."""
         world = self.run.world
         known: set[str] = world.shared.setdefault(_SOURCE_FLAGS, set())
         if self.run.side == SOURCE:
             known |= self.flags
-        elif gained := written - known:
+        elif (gained := self.written - known) and self.op not in self.run.relaxed[-1:]:
             world.objection = f"the target has the fast-math flag {min(gained)}, and the source does not"
 
     def check(self, format: FloatFormat, bits: Term, what: str) -> None:
@@ -167,6 +167,8 @@ def float_op(*names: str, moves: bool = False, zero_signs: Collection[int] = ())
                     if number in zero_signs:
                         operands[number] = this.signed_freely(format, operands[number])
             result = function(this, *operands)
+            if this.flags:
+                this.note_rewrites()
             if (format := this.result_format) is None:
                 return result
             if this.flags:

@@ -189,7 +189,7 @@ def applied(expression):
 def test_only_the_source_may_not_overflow_on_the_way():
     factored, spread = applied("(a - b) * 4"), applied("a * 4 - b * 4")
     result = check(factored, spread)
-    assert result.verdict == "proved" and any("A15" in text for text in result.assumptions)
+    assert result.verdict == "proved" and any("do not overflow" in text for text in result.assumptions)
     assert verdict(spread, factored) == "proved"
     assert verdict(applied("a"), applied("(a * 4 + 1) floordiv 4")) == "proved"
     assert verdict(applied("a"), applied("(a * 4 + 1) ceildiv 4")) in ("value", "poison")

@@ -1,4 +1,4 @@
-"""Fast-math flags: `nnan`, `ninf` and `nsz` have exact meanings, and the other four permit rewrites (A12)."""
+"""Fast-math flags: `nnan`, `ninf` and `nsz` have exact meanings, and the other four permit rewrites."""
 
 import pytest
 from straight_line import program
