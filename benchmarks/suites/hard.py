@@ -21,4 +21,4 @@ def run(bench: Bench) -> Iterator[Row]:
         pairs = list(identities.pairs(dict(list(known.items())[::SAMPLE]), [64]))
         path = bench.write("sample", pairs)
         runs = bench.foldproof("check", path), bench.baseline(pairs), bench.run_peer(path)
-        yield Row(f"{len(pairs)} of those pairs, at 64 bits", *(score(pairs, run) for run in runs))
+        yield Row(f"{len(pairs)} pairs of the first batch, at 64 bits", *(score(pairs, run) for run in runs))

@@ -111,7 +111,8 @@ def _powers_of_two(format: FloatFormat) -> frozenset[int]:
 def _fmod_by_power(a: str, b: str, one: str) -> str:
     """Every step is exact, but for a quotient that underflows, and that one is truncated to 0."""
     whole = f"(fp.roundToIntegral RTZ (fp.mul RNE (fp.abs {a}) (fp.div RNE {one} {b})))"
-    return f"(let ((rest (fp.sub RNE (fp.abs {a}) (fp.mul RNE {whole} {b})))) (ite (fp.isNegative {a}) (fp.neg rest) rest))"
+    rest = f"(fp.sub RNE (fp.abs {a}) (fp.mul RNE {whole} {b}))"
+    return f"(let ((rest {rest})) (ite (fp.isNegative {a}) (fp.neg rest) rest))"
 
 
 def edge_values(term: Term) -> Iterable[int]:

@@ -153,8 +153,8 @@ class _Split(Rung):
 
 
 def _conditions_to_split(terms: list[Term]) -> list[Term]:
-    """The first few conditions that choose what a costly operator is given."""
-    below = outside_folds([arg for term in terms if is_costly(term) for arg in term.args])
+    """The first few conditions that choose what a product or a quotient is given."""
+    below = outside_folds([arg for term in terms if is_hard_arithmetic(term) for arg in term.args])
     return list(dict.fromkeys(term.args[0] for term in below if term.op == "ite"))[:MOST_SPLITS]
 
 

@@ -40,6 +40,11 @@ class Turns:
         return sum(not rung.spent for case in self._open for rung in case.rungs)
 
     @property
+    def most_rivals(self) -> int:
+        """How many rungs still share the time of one case, at most."""
+        return max(sum(not rung.spent for rung in case.rungs) for case in self._open)
+
+    @property
     def spent(self) -> bool:
         return not self.rungs_left and not any(case.untried for case in self._open)
 
@@ -77,5 +82,5 @@ def in_turns(ladders: Iterable[Iterable[Rung]], budget: Budget) -> Answer:
     while not (answer := turns.round(seconds)):
         if turns.spent or time.monotonic() >= budget.deadline:
             return Answer("unknown", "none", reason=turns.trouble or "out of time")
-        seconds *= GROWTH if turns.rungs_left > 2 else GROWTH**2
+        seconds *= GROWTH if turns.most_rivals > 2 else GROWTH**2
     return answer
