@@ -57,7 +57,7 @@ def translate(term: Term, script: Script) -> str | None:
         return _result(
             term,
             format,
-            _fmod_by_power(*operands, _view(const(format.round(1, 0), format.width), format, script)),
+            _fmod_by_power(operands[0], operands[1], _view(const(format.round(1, 0), format.width), format, script)),
             script,
         )
     if term.op == "frem":
