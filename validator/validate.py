@@ -109,7 +109,7 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
                 width_matters |= mattered
                 if result.verdict in ("refuted", "unsupported"):
                     return result, width_matters
-                if result.verdict == "vacuous" and mattered:
+                if result.verdict == "vacuous" and mattered and not result.bounds:
                     skipped.setdefault(width, result.reason)
                 elif result.verdict != "vacuous":
                     skipped[width] = ""
@@ -124,6 +124,8 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
     if not results:
         raise Unsupported(f"no index width fits: {'; '.join(dict.fromkeys(skipped.values()))}")
     worst = min(results, key=lambda result: _WORST_FIRST.index(result.verdict))
+    if worst.verdict == "vacuous" and any(result.bounds for result in results):
+        worst = Result("", "unknown", "the source has undefined behaviour on every input within the bounds")
     if worst.verdict in ("proved", "bounded"):
         notes = [f"a {width}-bit index was skipped: {why}" for width, why in skipped.items() if why]
         worst.assumptions = list(dict.fromkeys([*(text for result in results for text in result.assumptions), *notes]))

@@ -184,3 +184,11 @@ def test_a_fast_math_flag_may_be_dropped_but_not_gained():
 
     assert check(remainder("arcp"), remainder("none")).verdict == "proved"
     assert check(remainder("none"), remainder("arcp")).verdict == "unknown"
+
+
+def test_ub_at_every_checked_rank_is_not_vacuous():
+    def sized(axis):
+        body = f"%c = arith.constant {axis} : index\n%r = tensor.dim %t, %c : tensor<*xi8>\nreturn %r : index"
+        return f(body, "%t: tensor<*xi8>", "index")
+
+    assert check(sized(5), sized(6)).verdict == "unknown"

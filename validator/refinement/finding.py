@@ -87,6 +87,7 @@ def holds(pair: Pair, execution: Execution, problem: Problem, answer: Answer) ->
     if not some_run_counts and search(problem.reaching(~cut_off), brief).status == "unsat":
         if cut_off is not FALSE:
             return Result("", "unknown", "no run ends within the bound on loops")
+        result.bounds = bounds or None
         if ask(problem.premise, brief).status == "unsat":
             return replace(result, verdict="vacuous", reason="no input meets the preconditions")
         sure = [condition for condition in source.ub if condition.holds is TRUE or len(source.ub) == 1]
