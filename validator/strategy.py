@@ -101,6 +101,9 @@ def _turns(pair: Pair, unrolled: Execution | None, earlier: tuple[str, bool] | N
         return [("exactly" if unrolled else "briefly", 0.05), ("trials", 0.02), (earlier[0], 0.1)]
     turns = [(earlier[0], 0.5)] if earlier else []
     if pair.picks.get(ALIASING):
+        separate = frozenset(pair.picks.items() - {(ALIASING, 1)})
+        if pair.tried.get(separate) == ("summaries", True):  # They fail at once if a loop writes to an argument.
+            turns += [("summaries", 0.15)]
         turns += [("induction", 0.1), ("trials", 0.1), ("exactly", 0.2)]
     if unrolled:
         return [*turns, ("exactly", 0.1), ("induction", 0.1), ("summaries", 0.15), ("exactly", 0.4)]

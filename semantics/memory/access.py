@@ -49,8 +49,11 @@ def _check_cell(run: Run, memref: MemRef, index: Index, when: Term = TRUE) -> No
 def _report(
     run: Run, memref: MemRef, index: Index | None, where: Callable[[Index], Term] | None, *, writes: bool
 ) -> None:
-    if watcher := memory_of(run).watcher:
-        watcher(memref, index, where, writes)
+    memory = memory_of(run)
+    for view in () if writes else memref.views:
+        memory.note_read(view.buffer)
+    if memory.watcher:
+        memory.watcher(memref, index, where, writes)
 
 
 def _snapshot(run: Run, memref: MemRef) -> Shaped:

@@ -1,7 +1,7 @@
 """The buffers of one run: making them, and changing their cells.
 
-Arguments are checked twice: as separate buffers, and, if one that could overlap another is written, as overlapping ones
-that start at unknown addresses of one heap.
+Arguments are checked as separate buffers and, if an overlap could matter, again as overlapping ones that start at unknown
+addresses of one heap.
 """
 
 from __future__ import annotations
@@ -37,6 +37,8 @@ class Memory:
         """Those whose contents the caller sees after a return."""
         self.handed: dict[Buffer, dict[object, MemRef]] = {}
         """The views of private buffers that were handed to other code, in the order of first sight."""
+        self.changed: set[Buffer] = set()
+        self.read_in_loops: set[Buffer] = set()
         self.stack: list[Buffer] = []
         self.watcher: Callable[[MemRef, Index | None, Callable[[Index], Term] | None, bool], None] | None = None
         """Is told of each access: the memref, one index or else a condition on all, and whether it writes."""
@@ -132,6 +134,28 @@ class Memory:
             return buffer.neighbours
         return []
 
+    def note_read(self, buffer: Buffer) -> None:
+        if not self.changed.isdisjoint(buffer.neighbours):
+            self.overlaps(buffer)
+        if self.run.iteration:
+            self.read_in_loops.add(buffer)
+
+    def _written(self, buffer: Buffer) -> list[Buffer]:
+        """The other buffers that a write changes.
+
+        If the two programs write just one of some neighbours, and read no other after that, an overlap can change
+        nothing that either computes, and needs no check of its own.
+        """
+        self.touch(buffer)
+        if buffer.neighbours:
+            self.changed.add(buffer)
+            by_either: set[str] = self.run.world.shared.setdefault("written buffers", set())
+            by_either.add(buffer.name)
+            read_again = self.read_in_loops if self.run.iteration else set()
+            if any(other.name in by_either or other in read_again for other in buffer.neighbours):
+                self.overlaps(buffer)
+        return buffer.neighbours if self.overlapping else []
+
     def touch(self, buffer: Buffer) -> None:
         """The buffer is written or freed, so it matters which other buffers and tensors it may really be."""
         if self.run.side != SOURCE and (WRITABLE, buffer.name) in self.run.world.shared:
@@ -158,9 +182,8 @@ class Memory:
 
     def store(self, buffer: Buffer, position: Index, value: Scalar) -> None:
         rank = len(buffer.shape)
-        self.touch(buffer)
         self.run.state[buffer.cells] = stored(self.cells(buffer), position, value)
-        for other in self.overlaps(buffer):
+        for other in self._written(buffer):
             address = buffer.address(position)
             if self.run.world.model is not None and address.value is not None and other.base is not None:
                 inside, there = self.locate(other, address - other.base)
@@ -174,9 +197,8 @@ class Memory:
             self.overwrite(other, hit, lambda _: value)
 
     def update(self, buffer: Buffer, where: Callable[[Index], Term], element: Callable[[Index], Scalar]) -> None:
-        self.touch(buffer)
         self.overwrite(buffer, where, element)
-        for other in self.overlaps(buffer):
+        for other in self._written(buffer):
 
             def there(at: Index, other: Buffer = other) -> Located:
                 assert buffer.base is not None

@@ -198,3 +198,13 @@ def test_verdicts_on_aliasing_views_agree_with_exhaustive_runs():
 def test_only_a_private_global_may_go(visibility, verdict):
     storing = f"%t = memref.get_global @t : {M}\n" + store("%x", "%t") + X
     assert check(f(storing, around=f"memref.global {visibility} @t : {M} = uninitialized"), f(X)).verdict == verdict
+
+
+def test_an_overlap_matters_when_a_later_trip_reads_what_an_earlier_one_wrote():
+    def filling(before, inside):
+        loop = f"scf.for %k = %c0 to %i step %c1 {{\n{inside}\n{store('%v', '%b', '%k')}}}\n"
+        return f(before + loop + X)
+
+    reading = f"%u = memref.load %a[%c0] : {M}\n%v = arith.addi %u, %one : i8\n"
+    assert check(filling("", reading), filling(reading, ""), aliased_inputs=False).verdict == "proved"
+    assert check(filling("", reading), filling(reading, "")).verdict == "refuted"
