@@ -1,7 +1,7 @@
 """The buffers of one run: making them, and changing their cells.
 
-Arguments are checked as separate buffers and, if an overlap could matter, again as overlapping ones that start at unknown
-addresses of one heap.
+Arguments are checked as separate buffers and, if an overlap could matter, again as overlapping ones that start at
+unknown addresses of one heap.
 """
 
 from __future__ import annotations

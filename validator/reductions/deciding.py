@@ -28,7 +28,7 @@ def settle(formula: Term, budget: Budget) -> Answer:
     answer = prover.decide(formula)
     if answer.status == "unsat":
         return answer
-    if model := some_run(formula, prover.leads, part(budget, 0.5)):
+    if model := some_run(formula, prover.leads, part(budget, 0.5 if steps <= MOST_STEPS else 0.8)):
         return Answer("sat", "testing", model)
     unroller = Unroller(None if steps <= MOST_STEPS else SHORT_RUN)
     if unroller.steps([formula]) <= MOST_STEPS and time.monotonic() < budget.deadline:

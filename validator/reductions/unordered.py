@@ -77,11 +77,8 @@ def _exact_difference(pair: Pair, execution: Execution, problem: Problem, leads:
     formula, leads = problem.formula() & costly, [lead & costly for lead in leads]
     rounds_constants = any(doubt.why == INEXACT for doubt in execution.source.run.doubts)
     for model in exact_runs(formula, leads, list(execution.world.sizes), part(pair.budget, 0.5)):
-        # Rounded constants leave no trace in the formula, but have no bearing on where an input's poison goes.
-        flags = (table for name, table in model.tables.items() if name.endswith("?"))
-        by_poison = rounds_constants and any(table.default or any(table.entries.values()) for table in flags)
-        settled = [INEXACT] if by_poison or not rounds_constants else []
-        result = finding.refutation(pair, model, "testing", settled=settled)
-        if result.counterexample and (result.counterexample.kind == "poison" or not by_poison):
+        result = finding.refutation(pair, model, "testing", settled=[INEXACT])
+        # Rounded constants leave no trace in the formula, but have no bearing on where poison goes.
+        if result.counterexample and (result.counterexample.kind == "poison" or not rounds_constants):
             return result
     return None
