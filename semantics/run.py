@@ -75,7 +75,7 @@ class Run:
         self.obligations: list[Condition] = []
         """A summarised loop means what it does only if none of these can hold."""
         self.cut_off = FALSE
-        """When the run went past a bound, and is left out of the claim."""
+        """When the run went past a bound, and is left out of the claim. `World.loop_bounds` names the bound."""
         self.events: list[effects.Event] = []
         self.output: list[str] = []
         """What a concrete run printed."""
@@ -189,11 +189,6 @@ class Run:
     def doubt_if(self, condition: Term, why: str) -> None:
         if (condition := self.path & condition) is not FALSE:
             self.doubts.append(Condition(condition, why, self.op))
-
-    def cut_off_if(self, condition: Term) -> None:
-        """Leave runs out of the claim. The caller states the bound in `world.loop_bounds`."""
-        self.cut_off |= self.path & condition
-        self.restrict(~condition)
 
     def note(self, text: str) -> None:
         """Say something about this op in a replay's trace."""

@@ -93,7 +93,7 @@ def _replayed(
 def _at_all_widths(source: Function, target: Function, options: Options, budget: Budget) -> tuple[Result, bool]:
     """Also tells whether the index width mattered."""
     results: list[Result] = []
-    skipped: dict[int, str] = {}
+    skipped: dict[int, str] = {}  # Why a width was skipped, or "" if it was checked.
     tried: dict[object, object] = {}
     if (fixed := declared_index_width(target)) and not options.index_width and not declared_index_width(source):
         skipped[sum(INDEX_WIDTHS) - fixed] = "the target's data layout fixes the other width"
@@ -121,6 +121,11 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
             width_matters = True
         if not width_matters:
             break
+    return _combined(results, skipped), width_matters
+
+
+def _combined(results: list[Result], skipped: dict[int, str]) -> Result:
+    """The weakest of the results, with the assumptions and the tightest bounds of all."""
     if not results:
         raise Unsupported(f"no index width fits: {'; '.join(dict.fromkeys(skipped.values()))}")
     worst = min(results, key=lambda result: _WORST_FIRST.index(result.verdict))
@@ -132,7 +137,7 @@ def _at_all_widths(source: Function, target: Function, options: Options, budget:
         limits = [item for result in results for item in (result.bounds or {}).items()]
         worst.bounds = dict(sorted(limits, key=lambda item: -item[1] if isinstance(item[1], int) else 0)) or None
         worst.method = next((result.method for result in results if result.method != "same term"), worst.method)
-    return worst, width_matters
+    return worst
 
 
 def _in_all_cases(pair: Pair, overlap: bool) -> Iterator[tuple[Result, bool]]:

@@ -135,3 +135,21 @@ def test_a_recurrence_is_not_taken_for_a_parallel_loop():
           }}"""
 
     assert check(shifting("%a"), shifting("%old")).verdict == "refuted"
+
+
+def test_a_fault_that_equal_elements_hide_is_refuted():
+    def steps(trips):
+        return f"""
+          func.func @f(%a: memref<20000xf32>) -> f32 {{
+            %zero = arith.constant 0.0 : f32
+            %r = affine.for %i = 1 to {trips} iter_args(%sum = %zero) -> f32 {{
+              %x = affine.load %a[%i] : memref<20000xf32>
+              %y = affine.load %a[%i - 1] : memref<20000xf32>
+              %d = arith.subf %x, %y : f32
+              %next = arith.addf %sum, %d : f32
+              affine.yield %next : f32
+            }}
+            return %r : f32
+          }}"""
+
+    assert check(steps(3000), steps(2990)).verdict == "refuted"

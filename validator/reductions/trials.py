@@ -4,8 +4,8 @@ import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from typing import Any
 
 from foldproof.semantics import terms as t
@@ -20,7 +20,7 @@ from foldproof.validator.solvers.ladder import Budget, decide
 
 LIMITS = (2, 8, 256)
 """The sizes to which a model is held, in turn."""
-MOST_LEADS, MOST_POISONED = 4, 4
+MOST_LEADS, MOST_POISONED, MOST_DRAWN = 4, 4, 4096
 _MOVES = ("ite", "xor", "and", "any_nan", "fcanonical", "fold")
 
 
@@ -68,6 +68,18 @@ class _Exact(fold.Evaluator):
         return self.values[term]
 
 
+@dataclass(eq=False)
+class _Drawn(Table):
+    """Draws an entry for each element when it is first read."""
+
+    draw: Callable[[], int] = int
+
+    def __call__(self, *key: int) -> int:
+        if key and key not in self.entries and len(self.entries) < MOST_DRAWN:
+            self.entries[key] = self.draw()
+        return super().__call__(*key)
+
+
 def _formats(formula: Term) -> dict[str, FloatFormat]:
     """The inputs that are used as floats."""
     formats = {}
@@ -97,6 +109,9 @@ def _variations(formula: Term, model: Model) -> Iterator[Model]:
             return formats[name].from_float(number)
         return int(number) % (1 << data[name]) if math.isfinite(number) else 1
 
+    def draw(name: str) -> int:
+        return bits(name, rng.randint(-4, 4))
+
     def filled(default: float, most: int) -> dict[str, Table]:
         named = {name: model.tables.get(name, Table()).entries for name in data}
         return {
@@ -117,6 +132,10 @@ def _variations(formula: Term, model: Model) -> Iterator[Model]:
     yield from (Model(plain | {f"{name}?": Table({key: 1})}) for name, key in places[:MOST_POISONED])
     yield from (Model(model.tables | filled(0, 1)), model)
     yield from (Model(defined | filled(special, 0)) for special in (math.nan, math.inf) if formats)
+    arity = {symbol.data: len(symbol.args) for symbol in symbols if symbol.args and symbol.data in data}
+    if arity:  # Equal elements hide some faults, such as a lost step whose input a clamp has flattened.
+        drawn = {name: _Drawn({(0,) * n: bits(name, 1)}, 0, partial(draw, name)) for name, n in arity.items()}
+        yield Model(defined | filled(1, 5) | drawn)
     # Sums of these show the order in which they were rounded.
     yield from (Model(defined | filled(fraction, 4096)) for fraction in (0.1, 1 / 3) if formats)
 
@@ -146,7 +165,7 @@ def _runs(
             except OutOfBudget:
                 break
             if found:
-                yield model
+                yield Model({name: Table(table.entries, table.default) for name, table in model.tables.items()})
 
 
 def exact_runs(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget: Budget) -> Iterator[Model]:
