@@ -120,12 +120,12 @@ def _variations(formula: Term, model: Model) -> Iterator[Model]:
         }
 
     defined = {name: table for name, table in model.tables.items() if not name.endswith("?")}
-    yield from (Model(defined | filled(*how)) for how in ((0, 3), (1, 5)))
+    yield Model(defined | filled(0, 3))
     # Only a sum of nothing but -0 shows whether a +0 was added to it.
     zeros = {name: Table(default=bits(name, -0.0)) for name in data if name in formats}
     for name in ("", *zeros) if zeros else ():
         yield Model(defined | zeros | ({name: Table(default=bits(name, 1))} if name else {}))
-    yield Model(defined | filled(0, 9))
+    yield from (Model(defined | filled(*how)) for how in ((0, 9), (1, 5)))
     plain = defined | filled(0, 1)
     tables = ((name, model.tables.get(name + mark, Table())) for mark in ("?", "") for name in data)
     places = list(dict.fromkeys((name, key) for name, table in tables for key in table.entries))
