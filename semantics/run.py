@@ -266,9 +266,10 @@ class Run:
             elif terminator.name not in registry.YIELDS:
                 raise Unsupported(f"the terminator {terminator.name}")
         check_attributes(terminator)
+        values = self.operands(terminator)
         if self.trace is not None and not self.iteration and terminator.name in registry.YIELDS:
-            self.trace.append(Executed(terminator, self.operands(terminator), "", ()))
-        return self.operands(terminator)
+            self.trace.append(Executed(terminator, tuple(values), "", ()))
+        return values
 
     def operands(self, op: Op) -> list[Value]:
         try:

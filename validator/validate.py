@@ -163,8 +163,7 @@ def _in_all_cases(pair: Pair, overlap: bool) -> Iterator[tuple[Result, bool]]:
 
 def _with_overlap(pair: Pair) -> tuple[Result, Execution | None]:
     """If the case of overlapping arguments stays open, what was shown of separate ones still stands, as a bound."""
-    now = time.monotonic()
-    pair = replace(pair, budget=replace(pair.budget, deadline=now + (pair.budget.deadline - now) * OVERLAP_SHARE))
+    pair = replace(pair, budget=pair.budget.part(OVERLAP_SHARE))
     execution: Execution | None
     try:
         with clock.until(pair.budget.deadline):

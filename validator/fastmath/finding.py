@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -37,11 +36,11 @@ def judge(pair: Pair, execution: Execution) -> Result:
         found = unordered.judge(pair, execution, target, partial(_pose, execution, comparison))
         return found or finding.undecided(execution, _ROUNDS)
     rewritten = dropped if dropped.goal is t.FALSE else _pose(execution, comparison, alignment.rewritten)
-    answer = search(rewritten, _part(pair, 0.6).budget)
+    answer = search(rewritten, pair.budget.part(0.6))
     if rewritten.goal is not dropped.goal:
         if answer.status != "unsat":
-            answer = search(dropped, _part(pair, 0.3).budget)
-        elif ask(dropped.formula(), _part(pair, STRICT_SHARE).budget).status != "unsat":
+            answer = search(dropped, pair.budget.part(0.3))
+        elif ask(dropped.formula(), pair.budget.part(STRICT_SHARE)).status != "unsat":
             result = finding.holds(pair, execution, rewritten, answer)
             result.assumptions.append(ASSUMPTION)
             return result
@@ -61,13 +60,8 @@ def judge(pair: Pair, execution: Execution) -> Result:
 
 def _exact_difference(pair: Pair, execution: Execution, problem: Problem) -> Result | None:
     """Ask a solver for inputs on which nothing rounds, when small numbers have shown no difference."""
-    result = finding.judge(_part(pair, 0.3), execution, problem)
+    result = finding.judge(replace(pair, budget=pair.budget.part(0.3)), execution, problem)
     return result if result.verdict == "refuted" else None
-
-
-def _part(pair: Pair, share: float) -> Pair:
-    now = time.monotonic()
-    return replace(pair, budget=replace(pair.budget, deadline=now + share * (pair.budget.deadline - now)))
 
 
 def _target_terms(execution: Execution, comparison: Comparison) -> list[Term]:

@@ -6,7 +6,7 @@ from math import prod
 
 from foldproof.semantics import terms as t
 from foldproof.semantics.terms import Model, Table, Term, clock
-from foldproof.validator.reductions.proving import Prover, part
+from foldproof.validator.reductions.proving import Prover
 from foldproof.validator.reductions.trials import some_run
 from foldproof.validator.reductions.unrolling import MOST_STEPS, Unroller
 from foldproof.validator.solvers.ladder import Answer, Budget, decide
@@ -24,15 +24,15 @@ def settle(formula: Term, budget: Budget) -> Answer:
     steps = Unroller().steps([formula])
     if steps <= FEW_STEPS:
         return decide(Unroller().unrolled([formula])[0], budget)
-    prover = Prover(part(budget, 0.6 if steps <= MOST_STEPS else 0.85))
+    prover = Prover(budget.part(0.6 if steps <= MOST_STEPS else 0.85))
     answer = prover.decide(formula)
     if answer.status == "unsat":
         return answer
-    if model := some_run(formula, prover.leads, part(budget, 0.5 if steps <= MOST_STEPS else 0.8)):
+    if model := some_run(formula, prover.leads, budget.part(0.5 if steps <= MOST_STEPS else 0.8)):
         return Answer("sat", "testing", model)
     unroller = Unroller(None if steps <= MOST_STEPS else SHORT_RUN)
     if unroller.steps([formula]) <= MOST_STEPS and time.monotonic() < budget.deadline:
-        spelled = decide(unroller.unrolled([formula])[0] & unroller.assumed, part(budget, 0.5))
+        spelled = decide(unroller.unrolled([formula])[0] & unroller.assumed, budget.part(0.5))
         if spelled.status == "sat" or (spelled.status == "unsat" and unroller.assumed is t.TRUE):
             return spelled
     return Answer("unknown", "reductions", reason=_DIFFER) if answer.status == "sat" else answer

@@ -3,7 +3,6 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import cache, lru_cache, partial
 from itertools import combinations
 
@@ -25,11 +24,6 @@ Candidate = tuple[Term, Term, str, Iterator[Obstacles]]
 """A term, another that it may replace, the kind of proof, and the ways to give one."""
 
 
-def part(budget: Budget, share: float) -> Budget:
-    now = time.monotonic()
-    return replace(budget, deadline=now + share * (budget.deadline - now))
-
-
 class Prover:
     def __init__(self, budget: Budget) -> None:
         self.budget, self.names = budget, Names()
@@ -44,7 +38,7 @@ class Prover:
             plain = formula
             if has_folds(formula):
                 plain = self._merged(instantiated(self._merged(_with_equal_inputs_merged(formula)), self.names))
-            answer = decide(_with_short_runs(plain), part(self.budget, share))
+            answer = decide(_with_short_runs(plain), self.budget.part(share))
             if answer.status == "sat":
                 self.leads.append(plain)
             self._answers[formula] = answer

@@ -15,7 +15,6 @@ from foldproof.semantics.terms.float_formats import FloatFormat
 from foldproof.semantics.terms.float_relaxed import ROUNDING, is_exact
 from foldproof.semantics.terms.floats import COSTLY
 from foldproof.validator.reductions.combiners import operation
-from foldproof.validator.reductions.proving import part
 from foldproof.validator.solvers.ladder import Budget, decide
 
 LIMITS = (2, 8, 256)
@@ -146,7 +145,7 @@ def _starts(formula: Term, leads: Sequence[Term], sizes: Sequence[Term], budget:
     unbounded = [size for size in (*sizes, *counts) if size.value is None and bounds.unsigned(size)[1] > LIMITS[-1]]
     for lead in dict.fromkeys([*leads[: MOST_LEADS // 2], *leads[-MOST_LEADS // 2 :]]):
         for limit in LIMITS if unbounded else LIMITS[:1]:
-            model = decide(lead & t.all_of(t.ule(size, limit) for size in unbounded), part(budget, 0.3)).model
+            model = decide(lead & t.all_of(t.ule(size, limit) for size in unbounded), budget.part(0.3)).model
             if model is not None:
                 yield model
                 break

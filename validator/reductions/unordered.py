@@ -12,7 +12,7 @@ from foldproof.semantics.terms.traverse import rebuild
 from foldproof.validator.fastmath.align import Alignment
 from foldproof.validator.reductions import has_folds
 from foldproof.validator.reductions.combiners import UNORDERED
-from foldproof.validator.reductions.proving import Prover, part
+from foldproof.validator.reductions.proving import Prover
 from foldproof.validator.reductions.trials import exact_runs
 from foldproof.validator.reductions.unrolling import MOST_STEPS, Unroller
 from foldproof.validator.refinement import finding
@@ -29,7 +29,7 @@ Pose = Callable[[Callable[[Sequence[Term]], list[Term]]], Problem]
 def judge(pair: Pair, execution: Execution, target: Sequence[Term], pose: Pose) -> Result | None:
     """`target` holds the target's terms. Gives None unless it finds a proof or a counterexample."""
     alignment = Alignment(target, execution.world.check_time)
-    plain, prover = pose(alignment.dropped), Prover(part(pair.budget, 0.8))
+    plain, prover = pose(alignment.dropped), Prover(pair.budget.part(0.8))
     marked = pose(lambda terms: alignment.dropped(_marked(terms, target)))
     for problem in [plain] if marked.goal is plain.goal else [plain, marked]:
         if (answer := prover.decide(problem.formula())).status == "unsat":
@@ -38,7 +38,7 @@ def judge(pair: Pair, execution: Execution, target: Sequence[Term], pose: Pose) 
     if not is_opaque and (result := _exact_difference(pair, execution, plain, prover.leads)):
         return result
     for problem in _rewritten(execution, target, pose, plain) if has_folds(plain.goal) else ():
-        if (answer := Prover(part(pair.budget, 0.3)).decide(problem.formula())).status == "unsat":
+        if (answer := Prover(pair.budget.part(0.3)).decide(problem.formula())).status == "unsat":
             return _proved(pair, execution, problem, answer, regrouped=True)
     return None
 
@@ -76,7 +76,7 @@ def _exact_difference(pair: Pair, execution: Execution, problem: Problem, leads:
     costly = t.all_of(problem.costly_premises)
     formula, leads = problem.formula() & costly, [lead & costly for lead in leads]
     rounds_constants = any(doubt.why == INEXACT for doubt in execution.source.run.doubts)
-    for model in exact_runs(formula, leads, list(execution.world.sizes), part(pair.budget, 0.5)):
+    for model in exact_runs(formula, leads, list(execution.world.sizes), pair.budget.part(0.5)):
         result = finding.refutation(pair, model, "testing", settled=[INEXACT])
         # Rounded constants leave no trace in the formula, but have no bearing on where poison goes.
         if result.counterexample and (result.counterexample.kind == "poison" or not rounds_constants):

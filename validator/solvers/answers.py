@@ -1,6 +1,7 @@
 """What a query may spend, and what comes of it."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,6 +15,11 @@ class Budget:
     cross_check: bool = False
     keep: Path | None = None
     """A folder in which to save each query."""
+
+    def part(self, share: float) -> "Budget":
+        """A share of the time that is left."""
+        now = time.monotonic()
+        return replace(self, deadline=now + share * (self.deadline - now))
 
 
 @dataclass(frozen=True)
